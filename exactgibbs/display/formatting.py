@@ -134,12 +134,12 @@ def as_text(value: Entry, digits: int | None = None) -> str:
     """
     if type(value) is int and digits is None:
         return str(fmpz(value))
-    if isinstance(value, int | Fraction):
-        value = sympy.Rational(value)
+    if isinstance(value, sympy.Rational) and digits is None:
+        return _fraction(value)
+    if isinstance(value, (int, Fraction)):
+        return as_text(sympy.Rational(value), digits)
     if digits is not None and is_finite_constant(value):
         return _decimal(value, read_count(digits, "digits"))
-    if isinstance(value, sympy.Rational):
-        return _fraction(value)
     return printable(_TextPrinter().doprint(_over_one_denominator(value)))
 
 
@@ -186,11 +186,13 @@ def approximately(value: sympy.Expr, digits: int = 12) -> str:
 
 def shortened(value: Entry) -> Entry:
     """A value for a summary: itself, or text if it is too long to read. `~` marks a decimal."""
-    if isinstance(value, sympy.Expr) and (terms := _count_terms(value)) > _MOST_TERMS:
-        return (
-            f"(a formula of {terms:,} terms)" if value.free_symbols else f"~{approximately(value)}"
-        )
-    if isinstance(value, str) or len(text := as_text(value)) <= LONGEST:
+    if isinstance(value, str):
+        return value
+    is_formula = isinstance(value, sympy.Expr) and not value.is_Atom
+    if is_formula and (terms := _count_terms(value)) > _MOST_TERMS:
+        is_constant = is_finite_constant(value)
+        return f"~{approximately(value)}" if is_constant else f"(a formula of {terms:,} terms)"
+    if len(text := as_text(value)) <= LONGEST:
         return value
     if is_finite_constant(value):
         return f"~{approximately(value)}"

@@ -14,6 +14,8 @@ from exactgibbs.tables.options import TableOptions
 from exactgibbs.tables.table import Table
 from exactgibbs.tables.totals import without_totals
 
+_CORNER = re.compile(r"(\w+)(?: ?[\\/] ?(\w+))?")
+
 
 def arrangements(table: Table, options: TableOptions, first_line: str = "") -> Iterator[Table]:
     """Text has a `first_line`. Only it and frames are searched: lists and arrays need an option."""
@@ -59,13 +61,8 @@ def _with_labels(table: Table, top: bool, left: bool, first_line: str) -> Table:
     counted = tuple(range(1, len(columns or ()) + 1))
     if rows == tuple(range(1, len(cells) + 1)) and columns == tuple(f"V{k}" for k in counted):
         columns = counted  # R's names for columns that have none.
-    if (
-        top
-        and left
-        and (names := re.fullmatch(r"(\w+)(?: ?[\\/] ?(\w+))?", str(table.cells[0][0])))
-    ):
+    if top and left and (names := _CORNER.fullmatch(str(table.cells[0][0]))):
         table = table._replace(corner_names=tuple(filter(None, names.groups())))
     table = table._replace(cells=cells, row_labels=rows, column_labels=columns)
-    return table.choosing(
-        f"labels were read from {' and '.join(places)}", header=top, row_labels=left
-    )
+    note = f"labels were read from {' and '.join(places)}"
+    return table.choosing(note, header=top, row_labels=left)

@@ -36,7 +36,7 @@ _LONGEST_LABEL = 1000
 
 def is_figure(cell: str) -> bool:
     """Whether a cell is a number, or what a program has made of one."""
-    return bool(_FIGURE.fullmatch(cell) or _FAILED.fullmatch(cell)) or is_date(cell)
+    return bool(_FIGURE.fullmatch(cell) or _FAILED.fullmatch(cell) or is_date(cell))
 
 
 def is_range(cell: str) -> bool:
@@ -46,8 +46,9 @@ def is_range(cell: str) -> bool:
 
 @lru_cache(maxsize=1024)
 def _parsed(cell: str) -> object:
+    has_mark = "," in cell and not cell.startswith("(")
     try:
-        return parse_expression(cell if cell.startswith("(") else DECIMAL_COMMA.sub(".", cell))
+        return parse_expression(DECIMAL_COMMA.sub(".", cell) if has_mark else cell)
     except InputError:
         return None
 
@@ -56,7 +57,7 @@ def value(cell: object) -> Fraction | None:
     """A short cell's value, if it is rational."""
     if isinstance(cell, str):
         number = _parsed(cell) if len(cell) <= _LONGEST_LABEL else None
-        return number if isinstance(number, Fraction) else None
+        return number if type(number) is Fraction else None
     return Fraction(cell) if isinstance(cell, int | Fraction) else value(str(cell))
 
 

@@ -10,9 +10,7 @@ from exactgibbs.errors import InputError, advice, listing
 from exactgibbs.tables.arrangements import arrangements
 from exactgibbs.tables.containers import from_container
 from exactgibbs.tables.options import TABLE_OPTIONS, TableOptions, passing
-from exactgibbs.tables.source import (
-    accepted,
-)
+from exactgibbs.tables.source import accepted
 from exactgibbs.tables.table import Table
 
 Result = TypeVar("Result")
@@ -59,17 +57,14 @@ def choose(name: str, sources: Sequence[Readings], check: Callable[..., Result])
     survivors = accepted(product(*sources), lambda tables: (tables, check(*tables)))
     if len(survivors) == 1:
         return survivors[0][1]
-    one, other = next(
-        two for two in zip(survivors[0][0], survivors[1][0], strict=True) if two[0] != two[1]
-    )
+    rivals = zip(survivors[0][0], survivors[1][0], strict=True)
+    one, other = next((one, other) for one, other in rivals if one != other)
     first, second = dict(one.choices), dict(other.choices)
     key = next(key for key in first if second.get(key, first[key]) != first[key])
-    raise InputError(
-        f"{name} is ambiguous: it can be read as {_described(one)}, or as {_described(other)}"
-        + advice(
-            passing(key, first[key], " for the first"), passing(key, second[key], " for the second")
-        )
-    )
+    ways = f"as {_described(one)}, or as {_described(other)}"
+    for_first = passing(key, first[key], " for the first")
+    remedies = advice(for_first, passing(key, second[key], " for the second"))
+    raise InputError(f"{name} is ambiguous: it can be read {ways}{remedies}")
 
 
 def read_table(

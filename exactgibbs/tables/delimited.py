@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import count, groupby, islice, pairwise
+from itertools import count, filterfalse, groupby, islice, pairwise
 from operator import itemgetter
 
 from exactgibbs.algebra.parsing.expressions import MAX_LENGTH
@@ -18,11 +18,14 @@ CAPTION = re.compile(r"\W*(table|tab\.|example|figure) +[\w.]*\d[\w.]*([:\s]|$)"
 
 _SAMPLE = 40
 _SEPARATORS = "\t;|,"
+_OTHER_SEPARATORS = re.compile(r"[\t;| ]+")
 _INTERVAL = r"[(\[][-\w.]++, ?[-\w.]++[)\]]"
 _ENCLOSED = re.compile(_INTERVAL + r'|"[^"]*+"|\([^()]*+\)|\[[^][]*+\]')
 _DECIMAL_COMMA = re.compile(r"[-−]?\d+,\d+([eE][-+]?\d+)?%?")
 _TITLE_END = re.compile(r"(?i)([:=]|\b(matrix|table|chain|probabilities|states))$")
+_ENDS_IN_A_WORD = re.compile(r"[^\W\d]{3}\W{0,9}$")
 _TALL_BRACKETS = re.compile("[⎛-⎭]")
+_NESTED = re.compile(r"(?s)(?:[\w.]*\()?[\[{]\s*[\[{](.*)[\]}],?\s*[\]}](,\s*dtype=[\w.]+)?\)?")
 _NOTHING = re.compile(r"\s*(#+( [^,;\t]*)?|(?=.*(--|==))[-=+|:\s]+|sep=.|```\w*)?\s*")
 _WORD = re.compile(rf'(?:{_INTERVAL}|"[^"]*+"|\([^()]*+\)|\S)+')
 
@@ -77,10 +80,8 @@ def _with_commented_header(lines: list[Line], text: str, separator: str) -> list
     """NumPy's `savetxt` writes its header as a comment, just above the first row."""
     if comment := re.match(r"(?:\s*#.*\n)*?\s*# (.*\S.*)\n(?=[^#\n]*\d *(?:\n|$))", text):
         number = comment[0].count("\n")
-        names, below = (
-            _split([comment[1]], separator)[0].cells,
-            [x for x in lines if x.number > number],
-        )
+        names = _split([comment[1]], separator)[0].cells
+        below = [line for line in lines if line.number > number]
         row = below[0].cells if below else []
         lacks_corner = len(row) == len(names) + 1 and row[0] in names
         if len(names) > 1 and (len(row) == len(names) or lacks_corner):
@@ -104,10 +105,10 @@ def _without_brackets(text: str) -> str:
     """Put each row of `[[1, 0], [0, 1]]`, `[1 0; 0 1]` or `(1, 0)` on a line of its own."""
     if not text.isascii():
         text = _TALL_BRACKETS.sub(" ", text)
+    if not any(map(text.__contains__, "([{")):
+        return text
     inside = re.sub(r"^\w{1,30} *= *(?=[\[({]|[\w.]+\([\[{])", "", text.strip()).removesuffix(";")
-    if nested := re.fullmatch(
-        r"(?:[\w.]*\()?[\[{]\s*[\[{](.*)[\]}],?\s*[\]}](,\s*dtype=[\w.]+)?\)?", inside, re.DOTALL
-    ):
+    if nested := _NESTED.fullmatch(inside):
         return re.sub(r"[\]}]\s*+,?\s*+[\[{]", "\n", nested[1]).replace("'", '"')
     if flat := re.fullmatch(r"\[([^][]*)\]", inside):
         return re.sub(r"; *\n?", "\n", flat[1]).replace("//", "/")  # Julia's fractions.
@@ -124,17 +125,18 @@ def _without_brackets(text: str) -> str:
 def _separators(sample: list[str]) -> list[str]:
     """Of those that most lines of figures hold, the ones in the longest run of lines."""
     bare = [_ENCLOSED.sub("0", line.strip(" ")) for line in sample if not CAPTION.match(line)]
-    figures = [line for line in bare if not re.search(r"[^\W\d]{3}\W{0,9}$", line)]
+    figures = list(filterfalse(_ENDS_IN_A_WORD.search, bare))
     figures = figures if 3 * len(figures) >= len(bare) else bare
-    held = (m for m in _SEPARATORS if 2 * sum(m in line for line in figures) >= len(figures) > 0)
+    used = filter("".join(figures).__contains__, _SEPARATORS)
+    held = (mark for mark in used if 2 * sum(mark in line for line in figures) >= len(figures))
     runs = {mark: _longest_run(bare, mark) for mark in held}
     longest = max(map(len, runs.values()), default=0)
     marks = [mark for mark, run in runs.items() if len(run) == longest]
     if "," in marks:
         # Commas are decimal marks in `0,25;0,75` and `0,25 0,75`, even under a title that has one.
         lines = [line for line in runs[","] if ", " not in line] or runs[","]
-        rows = [re.split(r"[\t;| ]+", line) for line in lines]
-        words = [word for row in rows for word in row if "," in word]
+        rows = list(map(_OTHER_SEPARATORS.split, lines))
+        words = (word for row in rows for word in row if "," in word)
         if all(len(row) > 1 for row in rows) and all(map(_DECIMAL_COMMA.fullmatch, words)):
             return [mark for mark in runs if mark != ","][:1] or [" "]
     return marks or [" "]

@@ -5,13 +5,14 @@ rules out what nobody means. What it leaves open goes to the caller's checks.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
-from itertools import chain, pairwise
+from itertools import chain, filterfalse, pairwise
 
 from exactgibbs.algebra.parsing.expressions import is_letter
 from exactgibbs.algebra.parsing.rows import Cells
 from exactgibbs.errors import InputError, excerpt
+from exactgibbs.lazy import cached_property
 from exactgibbs.tables import cells
 from exactgibbs.tables.cells import BLANK, NO, PERHAPS, PROBABLY, SAMPLE, YES, Answers
 
@@ -28,15 +29,23 @@ class Evidence:
         self.corner, *self.top = map(str, rows[0])
         self.left = [str(row[0]) for row in rows[1 : len(rows[0]) + 1000]]
         self.inside = [list(map(str, row[1:SAMPLE])) for row in rows[1:SAMPLE]]
-        inner = set(chain(*self.inside))
-        others = {*inner, self.corner, *self.top, *self.left}
-        self._formulas = {c: cells.formula_names(c) for c in others if not cells.is_figure(c)}
-        self._inner_names = set(filter(self._is_name, inner))
+
+    @cached_property
+    def _formulas(self) -> dict[str, set[str] | None]:
+        """For each cell that is no figure, its parameters if it reads as arithmetic."""
+        every = {*chain(*self.inside), self.corner, *self.top, *self.left}
+        return {cell: cells.formula_names(cell) for cell in every if not cells.is_figure(cell)}
+
+    @cached_property
+    def _inner_names(self) -> set[str]:
+        return set(filter(self._is_name, set(chain(*self.inside))))
 
     def labelled_sides(self) -> list[tuple[bool, bool]]:
         """Each possible answer to whether the first row holds labels, and the first column."""
         corner, top, left = self.corner, self.top, self.left
         self._require_no_text_column()
+        if self._are_probabilities():
+            return [(False, False)]
         if top and left and corner in BLANK:  # Unless an entry was left out.
             return [(True, True)] if _could_label(top, left) else [(False, False), (True, True)]
         if top and left and self._has_heading() and _could_label(top, left):
@@ -65,9 +74,8 @@ class Evidence:
         """Whether the first column of a frame is labels. Its numbers may be, if they rise."""
         if not self.top or len(set(self.left)) < len(self.left):
             return NO
-        if self.corner in BLANK or (
-            _HEADING.fullmatch(self.corner) and _could_label(self.top, self.left)
-        ):
+        is_heading = _HEADING.fullmatch(self.corner) and _could_label(self.top, self.left)
+        if self.corner in BLANK or is_heading:
             return YES
         found = self._is_labels(self.left, titled=_rises(self.left))
         return found if found == YES or min(len(self.top), len(self.left)) > 1 else NO
@@ -86,9 +94,9 @@ class Evidence:
             return not any(own & u for c, u in self._formulas.items() if u and c != self.corner)
         if cells.shares_name(self.top):
             return "=" not in self.corner
-        numbers = _numbers(self.top), _numbers(self.left)
         if not self._is_name(self.corner) or not all(map(cells.is_figure, chain(*self.inside))):
             return False
+        numbers = _numbers(self.top), _numbers(self.left)
         if not all(numbers):
             return len(set(self.top).intersection(self.left)) > 1
         return not is_letter(self.corner) or all(map(cells.counts, numbers))  # Not [w, 1; 1, 2].
@@ -96,7 +104,7 @@ class Evidence:
     def _is_labels(self, side: Sequence[str], titled: bool = False) -> Answers:
         """Whether some cells are labels. They are `titled` if the corner beside them is a name."""
         names = list(filter(self._is_name, side))
-        numbers = _numbers([cell for cell in side if not self._is_name(cell)])
+        numbers = _numbers(list(filterfalse(set(names).__contains__, side)))
         words = any(cells.has_word(name) or not cells.bare_name(name) for name in names)
         if words and not self._inner_names.intersection(names):
             return YES if _are_whole(numbers) else PERHAPS
@@ -137,12 +145,21 @@ class Evidence:
         is_side = len(letters) == len(self.top) + 1 == len(self.left) + 1
         return is_side and all(map(str.islower, letters)) and letters[:3] != ["a", "b", "c"]
 
+    def _are_probabilities(self) -> bool:
+        """Whether both sides are numbers up to 1, with fractions in the corner and inside."""
+        sides = map(cells.value, [self.corner, *self.top, *self.left])
+        inside = filter(None, map(cells.value, chain(*self.inside)))
+        return (
+            not _are_whole(_numbers([self.corner]))
+            and all(x is not None and 0 <= x.numerator <= x.denominator for x in sides)
+            and not _are_whole(inside)
+        )
+
     def _has_filler(self) -> bool:
         """Whether the corner may be the 0 or NaN of a labelled array, and not a graph's 0."""
         not_bits = (cells.value(cell) not in (0, 1) for cell in chain(self.top, *self.inside))
-        is_filler = self.corner.lower() == "nan" or (
-            cells.value(self.corner) == 0 and any(not_bits)
-        )
+        is_zero = cells.value(self.corner) == 0
+        is_filler = self.corner.lower() == "nan" or (is_zero and any(not_bits))
         return is_filler and bool(_numbers(self.top + self.left))
 
     def _mirrored(self) -> bool:
@@ -178,11 +195,11 @@ def _could_label(top: Sequence[str], left: Sequence[str]) -> bool:
 
 def _numbers(side: Sequence[str]) -> list[Fraction]:
     """The values of the cells, or none unless each has one."""
-    values = [x for c in side if (x := cells.value(c)) is not None and not cells.is_range(c)]
+    values = [x for x in map(cells.value, filterfalse(cells.is_range, side)) if x is not None]
     return values if len(values) == len(side) else []
 
 
-def _are_whole(numbers: Sequence[Fraction]) -> bool:
+def _are_whole(numbers: Iterable[Fraction]) -> bool:
     return all(x.denominator == 1 for x in numbers)
 
 
@@ -194,9 +211,6 @@ def _is_progression(numbers: Sequence[Fraction]) -> bool:
     """Whether they count, go in equal steps, or are two spins or two years running."""
     steps = {b - a for a, b in pairwise(sorted(numbers))}
     if len(numbers) == 2:
-        return (
-            cells.counts(numbers)
-            or set(numbers) == {-1, 1}
-            or (min(numbers) > 1800 and steps == {1})
-        )
+        are_years = min(numbers) > 1800 and steps == {1}
+        return cells.counts(numbers) or set(numbers) == {-1, 1} or are_years
     return len(steps) == 1

@@ -46,9 +46,8 @@ def _of_text(text: str, name: str, options: TableOptions) -> list[Table]:
         return list(map(Table.transposed, tables)) if matrix.transposed else tables
     if re.search(r"\\(left|quad|[td]?frac)", text) and "\n" not in text.strip():
         text = from_latex(text).rpartition("=")[2].strip("., ")  # A row in no round brackets.
-    found = accepted(
-        cuts(text, options.get("separator")), lambda cut: _of_lines(*cut, name, options)
-    )
+    every_cut = cuts(text, options.get("separator"))
+    found = accepted(every_cut, lambda cut: _of_lines(*cut, name, options))
     return [table for tables in found for table in tables]
 
 

@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from fractions import Fraction
 
+from flint import fmpq
+
+from exactgibbs.algebra.fields import RATIONALS
 from exactgibbs.algebra.parsing.rows import Cells
 from exactgibbs.tables.cells import NO, PERHAPS, YES, Answers, as_labels, value
 from exactgibbs.tables.table import Labels, Table
 
 _TOTAL = re.compile(r"(?i)\W*((grand|row|col\w*)\W)?(totals?|sums?|all|margin(s|al)?|σ)\W*")
-_ROUNDED, _EXACT = Fraction(1, 10), Fraction(1, 10**9)
+_ROUNDED, _EXACT = fmpq(1, 10), fmpq(1, 10**9)
 
 
 def without_totals(table: Table, wanted: bool | None, is_text: bool) -> Iterator[Table]:
@@ -46,28 +48,28 @@ def _is_totals(lines: Sequence[Cells], own: Labels | None, others: Labels | None
     """Whether the last of some rows or columns is totals, as far as its label and sums tell."""
     if not own or len(lines) < 2:
         return NO
-    label, is_state = (
-        own[-1][0] if isinstance(own[-1], tuple) else own[-1],
-        own[-1] in (others or ()),
-    )
+    label = own[-1][0] if isinstance(own[-1], tuple) else own[-1]
+    is_state = own[-1] in (others or ())
     if _TOTAL.fullmatch(str(label)) and own[-1] not in (others or ())[:-1]:
         return YES if _sums_up(lines, _ROUNDED) or (not is_state and _is_mean(lines)) else PERHAPS
     could_be = len(lines) > 2 and isinstance(label, str) and not is_state
     return PERHAPS if could_be and _sums_up(lines, _EXACT) else NO
 
 
-def _across(lines: Sequence[Cells]) -> Iterator[list[Fraction]]:
-    return ([value(cell) or Fraction() for cell in cells] for cells in zip(*lines, strict=True))
+def _values(cells: Cells) -> list[fmpq]:
+    """With 0 for a cell that is no number."""
+    return [RATIONALS.element(value(cell) or 0) for cell in cells]
 
 
-def _sums_up(lines: Sequence[Cells], error: Fraction) -> bool:
+def _sums_up(lines: Sequence[Cells], error: fmpq) -> bool:
     """Whether the last line is the sum of the others, to within a share of it."""
-    close = (abs(sum(parts) - total) <= error * total for *parts, total in _across(lines))
+    across = map(_values, zip(*lines, strict=True))
+    close = (abs(sum(parts) - total) <= error * total for *parts, total in across)
     return all(close) and any(map(value, lines[-1]))
 
 
 def _is_mean(lines: Sequence[Cells]) -> bool:
     """Whether the last line is a law between other laws, as the margin of conditionals is."""
-    totals = (sum(filter(None, map(value, line)), Fraction()) for line in lines)
-    between = (min(parts) <= last <= max(parts) for *parts, last in _across(lines))
+    totals, across = map(sum, map(_values, lines)), map(_values, zip(*lines, strict=True))
+    between = (min(parts) <= last <= max(parts) for *parts, last in across)
     return all(abs(total - 1) <= _ROUNDED for total in totals) and all(between)

@@ -15,6 +15,7 @@ Rational parts are folded into a `Fraction`. The rest becomes an unevaluated Sym
 that `p/p` still shows that it is undefined at 0.
 """
 
+import math
 import re
 import unicodedata
 from collections.abc import Callable
@@ -65,8 +66,8 @@ def parse_expression(text: str) -> Number:
     >>> parse_expression("1 - ¼"), parse_expression("2β(1 - β)").doit()
     (Fraction(3, 4), 2*beta*(1 - beta))
     """
-    if simple := _RATIO.fullmatch(text):
-        return Fraction(int(simple[1]), int(simple[2] or 1))
+    if ratio := plain_ratio(text):
+        return Fraction(*ratio)
     _require_length(text)
     try:
         if is_date(text):
@@ -76,6 +77,15 @@ def parse_expression(text: str) -> Number:
         return Parser(text).whole_number()
     except InputError as error:
         raise InputError(f"cannot read {excerpt(text)!r}: {error}") from None
+
+
+def plain_ratio(text: str) -> tuple[int, int] | None:
+    """`6/8` or `3` in lowest terms. These commonest of cells need no parser."""
+    if not (simple := _RATIO.fullmatch(text)):
+        return None
+    top, bottom = int(simple[1]), int(simple[2] or 1)
+    common = math.gcd(top, bottom)
+    return top // common, bottom // common
 
 
 def parse_condition(text: str) -> Boolean:

@@ -8,13 +8,14 @@ from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache, partial
 from itertools import chain
-from operator import attrgetter, index, methodcaller
-from typing import Any, NamedTuple, TypeVar
+from operator import attrgetter, index, itemgetter, methodcaller
+from typing import Any, NamedTuple, TypeVar, cast
 
 import sympy
 
 from exactgibbs.algebra.fields import Weight
 from exactgibbs.algebra.parsing import floats
+from exactgibbs.algebra.parsing.expressions import plain_ratio
 from exactgibbs.algebra.parsing.numbers import (
     Cell,
     is_decimal,
@@ -39,11 +40,15 @@ Place = Callable[[int], str]
 Cells = Sequence[Any]
 """One row as it was given."""
 
+Parts = Callable[[object], tuple[int, int]]
+"""From a cell to its numerator and denominator."""
+
 _EXAMPLES = 3
 _FRACTIONS = {int, Fraction}
 _RATIONALS = {sympy.Rational, sympy.Integer} | {type(sympy.Rational(k, 2)) for k in (0, 1, 2)}
 _FRACTION_PARTS = methodcaller("as_integer_ratio")
 _RATIONAL_PARTS = attrgetter("p", "q")
+_DENOMINATOR = itemgetter(1)
 
 
 class Provenance(NamedTuple):
@@ -115,16 +120,12 @@ class Reader:
         """Read a table of one row."""
         kinds = set(map(type, cells))
         if kinds == {int}:
-            row = Row(tuple(cells), 1)
-        elif kinds <= _FRACTIONS:
-            row = _over_one_denominator(cells, _FRACTION_PARTS)
-        elif kinds <= _RATIONALS:
-            row = _over_one_denominator(cells, _RATIONAL_PARTS)
-        elif not self.signed and any(map(_is_inexact, kinds)):
+            return self._checked(Row(tuple(cells), 1), cells, place)
+        if parts := _plain_parts(kinds, [cells]):
+            return self._checked(_over_one_denominator(cells, parts), cells, place)
+        if not self.signed and any(map(_is_inexact, kinds)):
             return self._settled([cells], kinds, lambda _, k: place(k), normalize, False)[0]
-        else:
-            return self._mixed([self._cell(cell, place, k) for k, cell in enumerate(cells)], place)
-        return self._checked(row, cells, place)
+        return self._mixed([self._cell(cell, place, k) for k, cell in enumerate(cells)], place)
 
     def rows(
         self,
@@ -147,8 +148,7 @@ class Reader:
         # Short rows of plain counts cost more to check one by one than to read.
         if kinds == {int} and min(chain.from_iterable(lines)) >= 0:
             return [Row(tuple(line), 1) for line in lines]
-        if kinds <= _FRACTIONS or kinds <= _RATIONALS:
-            parts = _FRACTION_PARTS if kinds <= _FRACTIONS else _RATIONAL_PARTS
+        if parts := _plain_parts(kinds, lines):
             rows = [_over_one_denominator(line, parts) for line in lines]
             if min(chain.from_iterable([row.weights for row in rows]), default=0) >= 0:
                 return rows
@@ -265,16 +265,10 @@ class Reader:
         """
         if not self._symbolic and assume is None:
             return EVERYWHERE
-        expressions = {
-            cell: None
-            for _, cells, _ in self._symbolic
-            for cell in cells
-            if type(cell) not in _FRACTIONS
-        }
+        cells = chain.from_iterable(cells for _, cells, _ in self._symbolic)
+        expressions = list(dict.fromkeys(cell for cell in cells if type(cell) not in _FRACTIONS))
         try:
-            region = Region.of(
-                list(expressions), assume, nonnegative=not self.signed, within=within
-            )
+            region = Region.of(expressions, assume, nonnegative=not self.signed, within=within)
         except InputError:
             self._for_each_cell(lambda cell: isinstance(cell, sympy.Expr) and Region.of([cell]))
             raise
@@ -284,10 +278,8 @@ class Reader:
             row.weights, row.scale = field.clear(elements)
             row.total = sum(row.weights)
             for k, entry in enumerate(() if self.signed else elements):
-                constant = not region.varies(entry.numerator) and not region.varies(
-                    entry.denominator
-                )
-                if constant and field.sign(entry) < 0:
+                varies = region.varies(entry.numerator) or region.varies(entry.denominator)
+                if not varies and field.sign(entry) < 0:
                     raise _negative(place(k), field.to_sympy(entry))
         if not self.signed:
             region = region.with_entries(entry for elements in entries for entry in elements)
@@ -321,9 +313,22 @@ def read_beside(
     return row.mapped(new), joint, old
 
 
-def _over_one_denominator(cells: Cells, parts: Callable[[object], tuple[int, int]]) -> Row:
+def _plain_parts(kinds: set[type], lines: Sequence[Cells]) -> Parts | None:
+    """How to take each cell apart, if they are all plain fractions. Equal texts are read once."""
+    if kinds <= _FRACTIONS:
+        return _FRACTION_PARTS
+    if kinds <= _RATIONALS:
+        return _RATIONAL_PARTS
+    if not kinds <= {int, str}:
+        return None
+    distinct = set(chain.from_iterable(lines))
+    ratios = {cell: plain_ratio(cell) if type(cell) is str else (cell, 1) for cell in distinct}
+    return cast("Parts", ratios.__getitem__) if all(ratios.values()) else None
+
+
+def _over_one_denominator(cells: Cells, parts: Parts) -> Row:
     ratios = list(map(parts, cells))
-    scale = math.lcm(*{q for _, q in ratios})
+    scale = math.lcm(*set(map(_DENOMINATOR, ratios)))
     return Row([index(p) * (scale // index(q)) for p, q in ratios], scale)  # Some may be NumPy's.
 
 
