@@ -30,8 +30,8 @@ Law = Mapping[Any, object] | Iterable[object] | Hashable
 
 def as_list(items: Any, name: str) -> list[Any]:
     """Things in an order: not text, and not a set, whose order is an accident."""
-    if type(items) is list:
-        return items
+    if type(items) in (list, tuple):
+        return list(items)
     unordered = isinstance(items, Set) and not isinstance(items, KeysView)
     if unordered or isinstance(items, str) or not isinstance(items, Iterable):
         raise InputError(f"{name} must be a list, not {listing([items])}")

@@ -47,7 +47,7 @@ def components(graph: Graph, nodes: Sequence[int]) -> list[list[int]]:
         if node < 0:
             return found
         path.pop()
-        reach = min(map(seen, graph[node]), default=done)
+        reach = min(map(seen, graph[node])) if graph[node] else done
         if reach < number:
             low[node] = reach
         else:
@@ -58,10 +58,10 @@ def components(graph: Graph, nodes: Sequence[int]) -> list[list[int]]:
 
 
 def recurrent_classes(graph: Graph, nodes: Sequence[int]) -> list[list[int]]:
-    """The recurrent classes, ordered by first node."""
+    """The recurrent classes, ordered by first node. The first component to be found is closed."""
     found = components(graph, nodes)
-    closed = found if len(found) == 1 else [part for part in found if _is_closed(graph, part)]
-    return sorted(members for members in closed if graph[members[0]])
+    closed = found[:1] + [part for part in found[1:] if _is_closed(graph, part)]
+    return sorted([members for members in closed if graph[members[0]]])
 
 
 def _is_closed(graph: Graph, members: list[int]) -> bool:

@@ -125,10 +125,8 @@ class Ratios:
 
     def expanded(self) -> Vector:
         [tops], total = Apart([list(self.ratios.values())]).together(self.field)
-        weights, total = Vector(dict(zip(self.ratios, tops, strict=True)), total).reduced(
-            self.field
-        )
-        return Vector({index: weight for index, weight in weights.items() if weight}, total)
+        weights = list(map(self.field.reduce, tops))
+        return Vector(sparse_row(list(self.ratios), weights), self.field.reduce(total))
 
     def block(self, field: Field, index: int, every: bool) -> Block:
         if index not in self.ratios:
@@ -153,9 +151,8 @@ class Ratios:
 
 def sparse_row(columns: Sequence[int], weights: Sequence[Weight]) -> dict[int, Weight]:
     """The non-zero weights, by column."""
-    if all(weights):
-        return dict(zip(columns, weights))  # noqa: B905 (the keyword doubles the cost of a short row)
-    return dict(zip(compress(columns, weights), filter(None, weights), strict=True))
+    pairs = zip(columns, weights)  # noqa: B905 (the keyword doubles the cost of a short row)
+    return dict(pairs if all(weights) else compress(pairs, weights))
 
 
 def normalised(weights: dict[int, Weight]) -> Vector:

@@ -148,9 +148,8 @@ def _by_consistency(system: KernelSystem, piece: Piece) -> Iterator[Piece]:
     local = system.on(piece.region, piece.field_map)
     for walk in examine(local).walks() if local.field.parameters else ():
         if len(walk) > 1:
-            balanced, unbalanced = Piece.of(local.region).split(
-                (loop_ratio(local, walk) - 1).numerator
-            )
+            gap = (loop_ratio(local, walk) - 1).numerator
+            balanced, unbalanced = Piece.of(local.region).split(gap)
             if balanced:
                 for part in unbalanced + balanced:
                     yield from _by_consistency(system, part.within(piece))
@@ -163,9 +162,9 @@ def is_one_joint(system: KernelSystem) -> bool:
 
     Such a model is compatible at every admissible value, so its supports need not be gone through.
     """
-    kernels, count = system.kernels, len(system.space.shape)
-    if any(len(kernel.targets + kernel.given) < count for kernel in kernels):
+    if not system.has_full_conditionals:
         return False
+    kernels = system.kernels
     first, *others = ([kernel.weight(u) for u in system.space.indices] for kernel in kernels)
     scales = [row.scale for kernel in kernels for row in kernel.slices]
     if any(table != first for table in others) or any(scale != scales[0] for scale in scales):

@@ -56,15 +56,12 @@ class FibreChain:
             after = self.kernels[following]
             overlap = not set(kernel.targets).isdisjoint(after.targets)
             leads = kernel.fibre_index.leading_to(after.fibre_index, starts[following])
-            rows += map(
-                _merged if overlap else sparse_row, leads, [r.weights for r in kernel.fibres]
-            )
+            weights = [row.weights for row in kernel.fibres]
+            rows += map(_merged if overlap else sparse_row, leads, weights)
             totals += kernel.totals
         nodes: Sequence[int] = range(len(rows))
         if self._live is not None:
-            nodes = [
-                start + f for start, live in zip(starts, self._live, strict=False) for f in live
-            ]
+            nodes = [starts[k] + fibre for k, live in enumerate(self._live) for fibre in live]
         return Matrix(self.region, rows, totals, nodes)
 
     @cached_property
@@ -79,10 +76,8 @@ class FibreChain:
     def fibres(self, k: int, layer: int) -> list[int]:
         """The fibres of one layer that a class holds."""
         members, (start, end) = self.matrix.classes[k], self.starts[layer : layer + 2]
-        return [
-            node - start
-            for node in members[bisect_left(members, start) : bisect_left(members, end)]
-        ]
+        nodes = members[bisect_left(members, start) : bisect_left(members, end)]
+        return [node - start for node in nodes]
 
     def support(self, k: int, *layers: int) -> list[int]:
         """The states of a class just after the kernel of any of these layers.
@@ -122,9 +117,8 @@ class FibreChain:
         """The stationary probability of each fibre of a layer, over its slice's total."""
         count = len(self.kernels)
         if k not in self._rates:
-            self._rates[k] = (
-                self._solve_together(k) if self._is_even(k) else self._solve_sweep(k, layer)
-            )
+            is_even = self._is_even(k)
+            self._rates[k] = self._solve_together(k) if is_even else self._solve_sweep(k, layer)
         known = self._rates[k]
         while layer not in known:
             before = max(m for m in range(layer - count, layer) if m % count in known) % count
@@ -180,9 +174,8 @@ class FibreChain:
             rows = {u: row.weights for u, row in sweep.items()}
             totals = {u: row.total for u, row in sweep.items()}
             flow = null_vector(field, System(nodes[first], totals, rows))
-        return {
-            first: self._as_rates(normalised({u: rate * totals[u] for u, rate in flow.items()}))
-        }
+        law = normalised({u: rate * totals[u] for u, rate in flow.items()})
+        return {first: self._as_rates(law)}
 
 
 def _merged(columns: Sequence[int], weights: Sequence[Weight]) -> dict[int, Weight]:

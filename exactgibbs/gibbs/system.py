@@ -56,9 +56,11 @@ class KernelSystem:
         self.undefined = [
             (k, s) for k in kernels for s, row in enumerate(k.slices) if not row.total
         ]
-        self.is_product = isinstance(space, Product)
+        self.is_product = type(space) is Product
         """Whether the space has every tuple of values, and not only the allowed ones."""
-        self.is_pair = len(space.shape) == 2 and self._has_one_table_each()
+        drawn = sorted([kernel.targets for kernel in kernels])
+        self._has_one_table_each = self.is_product and drawn == _one_by_one(len(space.shape))
+        self.is_pair = len(kernels) == 2 and self._has_one_table_each
         """Whether this is two variables with one conditional each."""
         self.findings: Findings | None = None
         """What `compatibility.examine` found, once it has been asked."""
@@ -81,8 +83,7 @@ class KernelSystem:
         """The positions of some conditionals, by default of them all."""
         if names is None:
             return range(len(self.kernels))
-        listed = names if isinstance(names, tuple) else as_list(names, "an order")
-        if not listed:
+        if not (listed := as_list(names, "an order")):
             raise InputError(f"an order names some conditionals, such as [{listing(self.names)}]")
         return list(map(self.position, listed))
 
@@ -96,16 +97,17 @@ class KernelSystem:
             raise TooLargeError(f"{error}{advice(_FROM_A_STATE)}") from None
         return range(self.space.size)
 
-    def _has_one_table_each(self) -> bool:
-        targets = sorted([kernel.targets for kernel in self.kernels])
-        return self.is_product and targets == [(k,) for k in range(len(self.space.shape))]
-
     @cached_property
     def is_positive_network(self) -> bool:
         """Whether each variable has one conditional of its own, and all entries are positive."""
-        return self._has_one_table_each() and all(
-            all(row.weights) for kernel in self.kernels for row in kernel.slices
-        )
+        rows = (row.weights for kernel in self.kernels for row in kernel.slices)
+        return self._has_one_table_each and all(map(all, rows))
+
+    @property
+    def has_full_conditionals(self) -> bool:
+        """Whether each conditional is given all the variables that it does not draw."""
+        count = len(self.space.shape)
+        return all(len(kernel.targets + kernel.given) == count for kernel in self.kernels)
 
     def on(self, region: Region, field_map: FieldMap) -> KernelSystem:
         """The same kernels in another field, or at some values of the parameters."""
@@ -136,9 +138,9 @@ class KernelSystem:
         elsewhere, and so may lead from such a tuple to an undefined slice. The states are then the
         tuples that meet the constraints, if those are plainly what the zeros stand for.
         """
-        count = len(self.space.shape)
-        is_local = any(len(kernel.targets + kernel.given) < count for kernel in self.kernels)
-        if self.undefined and is_local and self._leak(self.kernels, self.defined):
+        if not self.undefined:
+            return self.space
+        if not self.has_full_conditionals and self._leak(self.kernels, self.defined):
             return self._meeting_constraints() or self.defined
         return self.defined
 
@@ -150,11 +152,8 @@ class KernelSystem:
         vetoes = [sum(1 for weight in weights if not weight) for weights in own]
         allowed = [u for u, count in enumerate(vetoes) if count == 0]
         recurrent = sorted(u for members in self.classes for u in members)
-        return (
-            self.space.only(allowed)
-            if allowed and allowed == recurrent and 1 not in vetoes
-            else None
-        )
+        is_plain = allowed and allowed == recurrent and 1 not in vetoes
+        return self.space.only(allowed) if is_plain else None
 
     def live_fibres(self, kernel: Kernel) -> Sequence[int]:
         """The fibres of a kernel that hold a state."""
@@ -232,6 +231,11 @@ class KernelSystem:
     def classes(self) -> list[list[int]]:
         """The recurrent classes of the random scan. A state that can leak is in none."""
         return graph.recurrent_classes(self.moves, range(self.space.size))
+
+
+@lru_cache(maxsize=16)
+def _one_by_one(count: int) -> list[tuple[int, ...]]:
+    return [(k,) for k in range(count)]
 
 
 @lru_cache(maxsize=1024)

@@ -41,10 +41,9 @@ class MarginalReading(Answer):
         super().__init__(system, "the marginal reading")
         self._compatibility = compatibility
         self._searches: list[Violation] = []
-        count = len(system.space.shape)
         if compatibility.verdict is Verdict.COMPATIBLE:
             self.exists = self.positive = True
-        elif all(len(kernel.targets + kernel.given) == count for kernel in system.kernels):
+        elif system.has_full_conditionals:
             self.exists = any(compatibility.consistent)
             self.positive = self.exists and self._bands.hold(widest_joint(system), positive=True)
         else:
@@ -78,13 +77,10 @@ class MarginalReading(Answer):
         return all(map(refutes, searches[:-1] if self.exists else searches))
 
     def _summary(self) -> str:
-        if self.positive:
-            return "marginal reading: a joint exists, positive on every conditioning event"
-        if self.exists:
-            return (
-                "marginal reading: a joint exists, but none is positive on every conditioning event"
-            )
-        return "marginal reading: no joint exists"
+        if not self.exists:
+            return "marginal reading: no joint exists"
+        whether = "positive" if self.positive else "but none is positive"
+        return f"marginal reading: a joint exists, {whether} on every conditioning event"
 
 
 def _exact_bands(kernel: Kernel) -> Iterator[list[Band]]:

@@ -36,7 +36,7 @@ class Scan(ABC):
         self.region, self.field = self.system.region, self.system.field
         self.used = range(len(sampler.updates)) if used is None else used
         """The position in the system of each of `updates`."""
-        self.updates = [sampler.updates[k] for k in self.used]
+        self.updates = list(map(sampler.updates.__getitem__, self.used))
         sampler.require_closed(self.used)
 
     @abstractmethod
@@ -154,4 +154,4 @@ class Scan(ABC):
     def _draws_everywhere(self) -> bool:
         """Whether every variable is drawn from positive slices, so that every state is reached."""
         system = self.system
-        return len(set(self.used)) == len(system.kernels) and system.is_positive_network
+        return system.is_positive_network and len(set(self.used)) == len(system.kernels)
