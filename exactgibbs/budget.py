@@ -13,14 +13,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, fields, replace
 
-from exactgibbs.errors import (
-    InputError,
-    Remedy,
-    TooLargeError,
-    UndecidedError,
-    advice,
-    listing,
-)
+from exactgibbs.errors import InputError, Remedy, TooLargeError, UndecidedError, advice, listing
 
 
 @dataclass(frozen=True)

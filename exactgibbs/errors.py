@@ -67,6 +67,8 @@ GIVE_VALUES = Remedy(
     "give the parameters values with the key `at`",
 )
 
+GIVE_FRACTIONS = "replace roots and exponentials by fractions"
+
 _flags: ContextVar[Collection[str] | None] = ContextVar("flags", default=None)
 
 

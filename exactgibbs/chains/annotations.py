@@ -14,7 +14,7 @@ from exactgibbs.algebra.parsing.rows import read_beside
 from exactgibbs.algebra.regions.field_map import FieldMap
 from exactgibbs.algebra.regions.region import Region
 from exactgibbs.algebra.solvers.packed import numbered
-from exactgibbs.chains.vectors import Vector
+from exactgibbs.chains.vectors import Vector, sparse_row
 
 INITIAL = "init"
 """The label of the initial states, in PRISM and Storm alike."""
@@ -45,8 +45,8 @@ class Reward(NamedTuple):
         states = [u for u in indices if u in amounts]
         kinds, cells = numbered(amounts[u] for u in states)
         row, joint, field_map = read_beside(region, [0, *cells], lambda _: "a reward", signed=True)
-        weights = {u: row.weights[1 + kind] for u, kind in zip(states, kinds, strict=True)}
-        return Vector({u: w for u, w in weights.items() if w}, row.scale), joint, field_map
+        weights = sparse_row(states, [row.weights[1 + kind] for kind in kinds])
+        return Vector(weights, row.scale), joint, field_map
 
     def changed(self, change: Callable[[Amounts], Amounts]) -> Reward:
         return Reward(change(self.in_state), change(self.on_move))
@@ -68,10 +68,7 @@ class Annotations:
         """The same, with the values that a map gives to parameters put into the rewards."""
         if not self.rewards or field_map.changes_nothing:
             return self
-        images = zip(field_map.source.expressions, field_map.images, strict=True)
-        values = {
-            name_of(x): field_map.target.to_sympy(image) for x, image in images if x.is_Symbol
-        }
+        values = values_under(field_map)
         at_values = cache(lambda amount: substituted(amount, values))
 
         def put_in(amounts: Amounts) -> Amounts:
@@ -94,3 +91,9 @@ class Annotations:
 
 
 NO_ANNOTATIONS = Annotations()
+
+
+def values_under(field_map: FieldMap) -> dict[str, sympy.Expr]:
+    """What a map makes of each parameter, by name."""
+    images = zip(field_map.source.expressions, field_map.images, strict=True)
+    return {name_of(x): field_map.target.to_sympy(image) for x, image in images if x.is_Symbol}

@@ -58,33 +58,27 @@ def residue_limits(engine: Engine) -> tuple[sympy.ImmutableMatrix, ...]:
     """The d-th power is aperiodic. Its limit, stepped on r times, is the limit for residue r."""
     cycle = math.lcm(*engine.generic.periods)
     require("entries", cycle * engine.states.count**2, "a limit for each residue")
-    power = Engine(engine.states, operations.power(engine.generic.matrix, cycle))
-    limits = _residue_limits(engine, power, cycle)
-    if engine.region.lacks_boundary:
-        return limits
 
     @cache
-    def ask(other: Engine) -> tuple[sympy.ImmutableMatrix, ...]:
-        if other is engine:
-            return limits
-        power = Engine(other.states, operations.power(other.generic.matrix, cycle))
-        power.require_aperiodic()
-        return _residue_limits(other, power, cycle)
+    def power_of(chain: Engine) -> Engine:
+        return Engine(chain.states, operations.power(chain.generic.matrix, cycle))
 
-    def residue(r: int, other: Engine) -> sympy.ImmutableMatrix:
-        return ask(other)[r]
+    @cache
+    def limits_of(chain: Engine) -> list[sympy.ImmutableMatrix]:
+        power = power_of(chain)
+        power.require_aperiodic()  # On the boundary the periods may be others.
+        rows = list(longrun.cesaro_rows(chain.field, endings(power), power.class_laws()).values())
+        limits = []
+        for _ in range(cycle):
+            limits.append(chain.table(rows))
+            rows = list(map(chain.generic.step, rows))
+        return limits
 
-    moves = power.generic.matrix
+    def residue(r: int, chain: Engine) -> sympy.ImmutableMatrix:
+        return limits_of(chain)[r]
+
+    moves = power_of(engine).generic.matrix
     return tuple(guarding.square(engine, partial(residue, r), moves) for r in range(cycle))
-
-
-def _residue_limits(engine: Engine, power: Engine, cycle: int) -> tuple[sympy.ImmutableMatrix, ...]:
-    rows = list(longrun.cesaro_rows(engine.field, endings(power), power.class_laws()).values())
-    limits = []
-    for _ in range(cycle):
-        limits.append(engine.table(rows))
-        rows = list(map(engine.generic.step, rows))
-    return tuple(limits)
 
 
 def fundamental_rows(engine: Engine) -> dict[int, Vector]:
@@ -110,8 +104,7 @@ def mean_first_passage_times(engine: Engine) -> sympy.ImmutableMatrix:
             for u in indices
         ]
     else:
-        times = (passage.mean_hitting_times(engine.generic.matrix, [v]) for v in indices)
-        columns = [engine.values(*column).values() for column in times]
+        columns = [hitting_times([v], engine).values() for v in indices]
         cells = list(map(list, zip(*columns, strict=True)))
     matrix = as_matrix(engine.region, [dict(enumerate(row)) for row in cells], len(cells))
     return guarding.columns(engine, matrix, indices, hitting_times, [[v] for v in indices])
@@ -163,7 +156,5 @@ def kemeny_constant(engine: Engine) -> sympy.Expr:
 
 
 def asymptotic_variance(function: Function, engine: Engine) -> sympy.Expr:
-    law = engine.stationary()
-    wider, values = engine.with_function(function, sorted(law.weights))
-    law = law.mapped(wider.region.map_from(engine.field))
+    wider, law, values = engine.stationary_with(function)
     return wider.field.to_sympy(convergence.asymptotic_variance(wider.generic.matrix, law, values))

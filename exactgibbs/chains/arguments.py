@@ -1,23 +1,25 @@
 """Laws, functions and lists as callers give them, read against a state space."""
 
+import inspect
 import math
 import os
 from collections.abc import Callable, Hashable, Iterable, KeysView, Mapping, Set
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from exactgibbs.algebra.parsing.rows import Reader, read_beside
-from exactgibbs.algebra.regions.assumptions import Assumptions
+from exactgibbs.algebra.parsing.rows import read_beside
 from exactgibbs.algebra.regions.field_map import FieldMap
 from exactgibbs.algebra.regions.region import EVERYWHERE, Region
 from exactgibbs.chains import grammar
 from exactgibbs.chains.states import States, is_truth
-from exactgibbs.chains.sums import require_unit_sums
+from exactgibbs.chains.sums import read_unit_row
 from exactgibbs.chains.values import StateValues
-from exactgibbs.chains.vectors import Vector
+from exactgibbs.chains.vectors import Vector, sparse_row
 from exactgibbs.display import label_text
 from exactgibbs.errors import InputError, UnknownStateError, listing
 from exactgibbs.tables import as_cells, as_mapping, read_table
+from exactgibbs.tables.options import NumberOptions
 from exactgibbs.tables.spelling import LabelFinder
 from exactgibbs.tables.table import Labels, Table
 
@@ -42,34 +44,36 @@ def as_list(items: Any, name: str) -> list[Any]:
     return [tuple(item) if isinstance(item, list) else item for item in listed]
 
 
+def takes(function: Callable[..., object], count: int) -> bool:
+    """Whether a caller's function can be given so many arguments."""
+    try:
+        with suppress(ValueError):  # A built-in function may not tell its signature.
+            inspect.signature(function).bind(*range(count))
+    except TypeError:
+        return False
+    return True
+
+
 def truth_as_number(value: Any) -> Any:
     """An indicator's True or False as 1 or 0."""
     return int(bool(value)) if is_truth(value) else value
 
 
 def read_probabilities(
-    states: States,
-    given: Mapping[Any, Any],
-    normalize: bool = False,
-    max_denominator: int | None = None,
-    assume: Assumptions = None,
-    within: Region | None = None,
+    states: States, given: Mapping[Any, Any], options: NumberOptions, within: Region | None = None
 ) -> tuple[Region, Vector]:
     """A mapping from some of the states to their probabilities."""
-    labels, reader = list(given), Reader(max_denominator)
+    labels = list(given)
     indices = [grammar.read_state(states, label) for label in labels]
     if len(set(indices)) < len(indices):
         raise InputError("the law gives some state twice")
-    row = reader.row(
-        list(given.values()),
-        lambda k: f"the probability of {label_text(labels[k])}",
-        normalize=normalize,
-    )
-    region = reader.finish(assume, nonzero_rows=True, within=within)
-    require_unit_sums(reader, [row], lambda _: "the law", normalize=normalize)
+
+    def place(k: int) -> str:
+        return f"the probability of {label_text(labels[k])}"
+
+    row, region, _ = read_unit_row(list(given.values()), place, "the law", options, within)
     region.require_generic_part()
-    pairs = zip(indices, row.weights, strict=True)
-    return region, Vector({u: weight for u, weight in pairs if weight}, row.total)
+    return region, Vector(sparse_row(indices, row.weights), row.total)
 
 
 def read_law(states: States, region: Region, law: Law) -> tuple[Vector, Region, FieldMap]:
@@ -81,7 +85,7 @@ def read_law(states: States, region: Region, law: Law) -> tuple[Vector, Region, 
     elif (state := _one_state(states, law)) is not None:
         own, vector = EVERYWHERE, Vector({state: 1}, 1)
     else:
-        own, vector = read_probabilities(states, by_state(states, law, "the law"), within=region)
+        own, vector = read_probabilities(states, by_state(states, law, "the law"), {}, region)
     joint, old, new = region.joined(own)
     return vector.mapped(new), joint, old
 
@@ -142,10 +146,8 @@ def _from_table(states: States, table: Table, name: str) -> Mapping[Any, Any]:
         return {state: x for state, x in cells.items() if state in states or x not in (0, "0")}
     line = table.transposed() if table.shape[1] == 1 else table
     if line.shape != (1, states.count):
-        count = math.prod(line.shape)
-        raise InputError(
-            f"{name} has {count:,} numbers; give one for each of {states.count:,} states"
-        )
+        count, needed = math.prod(line.shape), states.count
+        raise InputError(f"{name} has {count:,} numbers; give one for each of {needed:,} states")
     written = line.column_labels
     labels = LabelFinder(states.labels, "the states")(written) if written else states.labels
     return dict(zip(labels, line.cells[0], strict=True))
@@ -173,8 +175,7 @@ def read_function(
         if isinstance(value, str) and value[:1].isalpha() and value in own:
             raise InputError(f"{place(k)} is the label {value!r}, which is no number")
     row, joint, field_map = read_beside(region, map(truth_as_number, values), place, signed=True)
-    pairs = zip(labels, row.weights, strict=True)
-    return Vector({states.index(label): w for label, w in pairs if w}, row.scale), joint, field_map
+    return Vector(sparse_row(map(states.index, labels), row.weights), row.scale), joint, field_map
 
 
 def _written_values(

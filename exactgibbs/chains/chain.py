@@ -178,9 +178,8 @@ class MarkovChain:
     def __matmul__(self, other: MarkovChain) -> MarkovChain:
         """One step of this chain and then one of the other, as a single step."""
         states, (first, second) = combining.in_common(engines_of([self, other]))
-        return self.from_engine(
-            Engine(states, operations.product(first, second), self.engine.labels_alone)
-        )
+        product = operations.product(first, second)
+        return self.from_engine(Engine(states, product, self.engine.labels_alone))
 
     def __pow__(self, n: int) -> MarkovChain:
         """n steps as a single step."""
@@ -203,9 +202,8 @@ class MarkovChain:
         """
         engine, members = self.engine, self.engine.select(states)
         matrix = reshaping.restricted(engine.states, engine.transitions.matrix, members)
-        return self.from_engine(
-            Engine(engine.states.only(members), matrix, engine.annotations.only(members))
-        )
+        named = engine.annotations.only(members)
+        return self.from_engine(Engine(engine.states.only(members), matrix, named))
 
     def time_reversal(self) -> MarkovChain:
         """The stationary chain run backwards, π(v) P(v, u) / π(u), on the recurrent states.
@@ -699,8 +697,7 @@ class MarkovChain:
         >>> weather.path_probability(["wet", "dry", "dry"])
         2/5
         """
-        steps = repeat(self.engine)
-        return paths.path_probability(self.engine, steps, paths.as_path(path), start)
+        return paths.path_probability(self.engine, repeat(self.engine), paths.as_path(path), start)
 
     def sample_path(self, n: int, start: Law, *, seed: Seed = None) -> Labels:
         """The start and the next n states, drawn with exactly the chain's probabilities.
@@ -762,9 +759,8 @@ class MarkovChain:
         if start is not None:
             law = self.distribution_after(n, start)
             return law.total_variation(self.long_run_distribution(start))
-        engine, steps = self.engine, read_count(n, "the number of steps")
-        distance = mixing.worst_distance(engine, steps)
-        return engine.field.to_sympy(distance)
+        distance = mixing.worst_distance(self.engine, read_count(n, "the number of steps"))
+        return self.engine.field.to_sympy(distance)
 
     def mixing_time(self, epsilon: Number = "1/4") -> int:
         """The least n for which every start is within `epsilon` of π, in total variation.

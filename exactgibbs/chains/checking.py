@@ -92,14 +92,16 @@ class Check:
         """With more hints, which are worked out only if the claim has failed."""
         return self if self.passed else replace(self, hints=(*self.hints, *hints))
 
+    def at(self, point: str) -> Check:
+        """The same, with each mismatch said to be at some values."""
+        placed = (replace(wrong, place=f"{wrong.place} at {point}") for wrong in self.mismatches)
+        return replace(self, mismatches=tuple(placed))
+
     def __repr__(self) -> str:
         wrong = len(self.mismatches)
-        if wrong:
-            tally = f" ({wrong:,} of {self.count:,} numbers)" if self.count > 1 else ""
-            lines = [f"FAILED  {self.title}{tally}", *map(str, self.mismatches[:_SHOWN])]
-        else:
-            tally = f" ({self.count:,} numbers)" if self.count > 1 else ""
-            lines = [f"ok      {self.title}{tally}"]
+        status, share = ("FAILED", f"{wrong:,} of ") if wrong else ("ok", "")
+        tally = f" ({share}{self.count:,} numbers)" if self.count > 1 else ""
+        lines = [f"{status:8}{self.title}{tally}", *map(str, self.mismatches[:_SHOWN])]
         if wrong > _SHOWN:
             lines.append(f"and {wrong - _SHOWN:,} more")
         return "\n        ".join([*lines, *(f"hint: {hint}" for hint in self.hints)])
@@ -187,9 +189,8 @@ def paired(table: Table, exact: Exact) -> Iterator[tuple[Hashable, Hashable, Pri
         rows = LabelFinder(exact.rows, "the rows")(table.row_labels)
     columns = exact.columns
     if table.column_labels:
-        columns = LabelFinder(columns, "the columns" if exact.rows else "the states")(
-            table.column_labels
-        )
+        find = LabelFinder(columns, "the columns" if exact.rows else "the states")
+        columns = find(table.column_labels)
     if table.shape != (len(rows), len(columns)):
         return None
     lines = zip(rows, table.cells, strict=True)
@@ -198,10 +199,9 @@ def paired(table: Table, exact: Exact) -> Iterator[tuple[Hashable, Hashable, Pri
 
 def _fits(table: Table, exact: Exact, *, cut: bool = False) -> bool:
     try:
-        pairs = paired(table, exact)
+        if (pairs := paired(table, exact)) is None:
+            return False
     except InputError:
-        return False
-    if pairs is None:
         return False
     return all(cell.fits(exact.value(i, j), exact.region, cut=cut) for i, j, cell in pairs)
 

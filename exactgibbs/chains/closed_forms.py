@@ -18,7 +18,7 @@ from exactgibbs.chains import convergence, operations
 from exactgibbs.chains.arguments import Function, Law
 from exactgibbs.chains.engine import Engine
 from exactgibbs.chains.states import Event
-from exactgibbs.chains.values import StateValues
+from exactgibbs.chains.values import StateValues, substitution
 from exactgibbs.chains.vectors import Block, Vector
 from exactgibbs.errors import InputError
 
@@ -109,8 +109,7 @@ class PowerFormula(sympy.ImmutableMatrix):  # type: ignore[misc]
         if self.source is None:
             return super().subs(*arguments, **options)
         engine, n, _ = self.source
-        given = {arguments[0]: arguments[1]} if len(arguments) == 2 else dict(arguments[0])
-        steps, values = _apart(given, n)
+        steps, values = _apart(substitution(arguments), n)
         if values:
             engine = engine.on(*engine.region.subs(values))
         if isinstance(steps, sympy.Expr) and not steps.is_Atom:  # Such as 2n + 1.

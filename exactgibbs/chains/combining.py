@@ -69,10 +69,8 @@ def mixed(engines: Sequence[Engine], weights: object) -> Engine:
 def lazy(engine: Engine, stay: object) -> Engine:
     weights = [stay, 1 - read_number(stay)]
     read_beside(engine.region, weights, ("stay", "1 - stay").__getitem__)
-    staying = Engine(
-        engine.states, operations.identity(engine.transitions.matrix), engine.labels_alone
-    )
-    return mixed([staying, engine], weights)
+    identity = operations.identity(engine.transitions.matrix)
+    return mixed([Engine(engine.states, identity, engine.labels_alone), engine], weights)
 
 
 def lumped(engine: Engine, partition: Partition) -> Engine:

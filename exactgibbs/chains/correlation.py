@@ -6,7 +6,6 @@ of f over n steps has the variance (n c(0) + 2 Σ (n - k) c(k)) / n², summed ov
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import NamedTuple
 
 import sympy
@@ -22,7 +21,7 @@ from exactgibbs.chains.arguments import Function
 from exactgibbs.chains.combining import in_common
 from exactgibbs.chains.engine import Engine
 from exactgibbs.chains.transitions import Matrix
-from exactgibbs.chains.vectors import Vector
+from exactgibbs.chains.vectors import Vector, as_vector
 from exactgibbs.errors import InputError
 
 _STEPS_ONE_BY_ONE = 64
@@ -40,9 +39,7 @@ class _Observed(NamedTuple):
 
     @classmethod
     def of(cls, engine: Engine, function: Function) -> _Observed:
-        law = engine.stationary()
-        widened, values = engine.with_function(function, sorted(law.weights))
-        law = law.mapped(widened.region.map_from(engine.field))
+        widened, law, values = engine.stationary_with(function)
         return cls(widened, law, values, centred(widened.field, law, values))
 
     @property
@@ -76,14 +73,7 @@ def integral(field: Field, measure: Vector, function: Vector) -> Element:
 def centred(field: Field, law: Vector, function: Vector) -> Vector:
     """A function less its mean, on the support of the law."""
     mean = integral(field, law, function)
-    values = {u: function.value(field, u) - mean for u in law.weights}
-    return as_vector(field, values)
-
-
-def as_vector(field: Field, values: Mapping[int, Element]) -> Vector:
-    """Some values over one denominator."""
-    weights, total = field.clear(list(values.values()))
-    return Vector({u: weight for u, weight in zip(values, weights, strict=True) if weight}, total)
+    return as_vector(field, {u: function.value(field, u) - mean for u in law.weights})
 
 
 def summed_future(matrix: Matrix, law: Vector, function: Vector) -> Vector:

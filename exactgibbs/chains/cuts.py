@@ -132,15 +132,3 @@ def _tree_factors(moves: Moves, root: int, nonzero: Factors) -> Iterator[int]:
                     queue.appendleft(move)
                 else:
                     queue.append(move)
-
-
-def factors_on_way_out(edges: Edges, start: int, ends: set[int]) -> Factors:
-    """The factors of one shortest path from a state to any of the ends, which it must reach."""
-    used: dict[int, Factors] = {start: frozenset()}
-    for u in (queue := [start]):
-        if u in ends:
-            break
-        fresh = [v for v in edges[u] if v not in used]
-        used.update((v, used[u] | edges[u][v]) for v in fresh)
-        queue += fresh
-    return used[u]

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from operator import methodcaller
-from typing import Any
+from typing import Any, Unpack
 
 import sympy
 
 from exactgibbs.algebra.guarded import condition_of, guarded
 from exactgibbs.algebra.parsing.numbers import Number
-from exactgibbs.algebra.regions.assumptions import Assumptions
 from exactgibbs.budget import timed
 from exactgibbs.chains import divergence
 from exactgibbs.chains.arguments import (
@@ -29,7 +28,7 @@ from exactgibbs.chains.vectors import Vector, distance, normalised
 from exactgibbs.errors import InputError, listing
 from exactgibbs.lazy import cached_property, constant
 from exactgibbs.tables import as_cells, as_mapping
-from exactgibbs.tables.options import TableSource
+from exactgibbs.tables.options import NUMBER_OPTIONS, NumberOptions, TableSource, require_known
 from exactgibbs.tables.table import Labels, read_labels
 
 Variables = Sequence[str] | Mapping[str, Sequence[Hashable]]
@@ -59,22 +58,19 @@ class Distribution(StateValues):
         probabilities: TableSource,
         *,
         variables: Variables | None = None,
-        normalize: bool = False,
-        max_denominator: int | None = None,
-        assume: Assumptions = None,
+        **options: Unpack[NumberOptions],
     ) -> None:
         """Read a mapping from states, or a list for the states 0, 1, ...
 
         With `variables`, the keys are tuples, and the combinations left out have probability zero.
         """
-        given = as_mapping(probabilities)
-        if given is None:
+        require_known(options, NUMBER_OPTIONS)
+        if (given := as_mapping(probabilities)) is None:
             given = dict(enumerate(as_cells(probabilities, "the law")))
         labels = read_labels(list(given), "the law")
         variables = variables or getattr(probabilities, "variables", None)
         states = product_of(labels, variables) if variables else Listed(labels)
-        region, vector = read_probabilities(states, given, normalize, max_denominator, assume)
-        super().__init__(states, region, vector)
+        super().__init__(states, *read_probabilities(states, given, options))
 
     @cached_property
     def vector(self) -> Vector:
@@ -97,9 +93,8 @@ class Distribution(StateValues):
         >>> pair.systematic_scan().stationary_distribution().marginal("X1")[0]
         10/21
         """
-        names: list[Any] = [
-            name for v in variables for name in (v if isinstance(v, list | tuple) else [v])
-        ]
+        groups = (group if isinstance(group, list | tuple) else [group] for group in variables)
+        names: list[Any] = [name for group in groups for name in group]
         states = self.space
         positions = list(map(states.position, names))
         read_labels(names, "the marginal")
@@ -108,7 +103,7 @@ class Distribution(StateValues):
         if vector is None and isinstance(states, Tuples):
             vector = self.vector.grouped(states.projection(positions))
         elif vector is None:
-            parts = [tuple(state[k] for k in positions) for state in states.by_index]  # type: ignore[index]
+            parts = [tuple(states.values_at(u)[k] for k in positions) for u in range(states.size)]
             vector = self.vector.grouped(list(map(space.index, parts)))
         is_single = len(variables) == 1 and isinstance(variables[0], str)
         kept = Listed(states.variables[names[0]]) if is_single else space
@@ -135,9 +130,8 @@ class Distribution(StateValues):
         2/3
         """
         conditions = [*events, values] if values else events
-        chosen = set(self.vector.weights).intersection(
-            *(read_event(self.space, e, self.named) for e in conditions)
-        )
+        allowed = (read_event(self.space, event, self.named) for event in conditions)
+        chosen = set(self.vector.weights).intersection(*allowed)
         weights = {u: w for u, w in self.vector.weights.items() if u in chosen}
         if not weights:
             raise InputError("the event has probability zero, so nothing is defined given it")
@@ -160,9 +154,8 @@ class Distribution(StateValues):
         >>> pair.systematic_scan().stationary_distribution().expect("X1*X2")
         44/105
         """
-        values, region, field_map = read_function(
-            self.space, self.region, function, self.support, self.named
-        )
+        space, support = self.space, self.support
+        values, region, field_map = read_function(space, self.region, function, support, self.named)
         weights, total = self.vector.mapped(field_map)
         mean = sum(weights[u] * value for u, value in values.weights.items())
         [formula] = region.field.ratios([mean], total * values.total)
@@ -193,10 +186,7 @@ class Distribution(StateValues):
         # A guard checks the boundary again, so then the signs need hold only off it.
         is_guarded = self.guard is not None or getattr(other, "guard", None) is not None
         where = region.generic_part if is_guarded else region
-        settled, open_terms = zip(
-            *(where.absolute(field.quotient(g, total)) for g in gaps), strict=True
-        )
-        formula = field.to_sympy(sum(settled, field.quotient(0))) + sympy.Add(*open_terms)
+        formula = divergence.absolute_sum(where, (field.quotient(gap, total) for gap in gaps))
         if self.guard is None and isinstance(other, Distribution):
             return other._number(formula, self.total_variation)
         return self._number(formula, methodcaller("total_variation", other))

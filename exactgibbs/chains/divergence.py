@@ -67,6 +67,13 @@ def kl_divergence(law: StateValues, other: Law) -> sympy.Expr:
     return relative_entropy(region, [(p.value(field, u), q.value(field, u)) for u in p.weights])
 
 
+def absolute_sum(region: Region, terms: Iterable[Element]) -> sympy.Expr:
+    """Σ |term|. An `Abs` stays where a sign can change."""
+    parts = list(map(region.absolute, terms))
+    settled = sum((element for element, _ in parts), region.field.quotient(0))
+    return region.field.to_sympy(settled) + sympy.Add(*(unsettled for _, unsettled in parts))
+
+
 def relative_entropy(region: Region, pairs: Iterable[tuple[Element, Element]]) -> sympy.Expr:
     """Σ p log(p / q), with one logarithm for each distinct ratio. It is `oo` if p > 0 = q."""
     field = region.field

@@ -7,7 +7,7 @@ from random import Random
 from exactgibbs.algebra.fields import Field
 from exactgibbs.algebra.parsing.numbers import read_count
 from exactgibbs.chains.vectors import Vector
-from exactgibbs.errors import GIVE_VALUES, NeedsValuesError, advice
+from exactgibbs.errors import GIVE_FRACTIONS, GIVE_VALUES, NeedsValuesError, advice
 
 Seed = int | Random | None
 """A whole number, a generator to draw from, or None for different draws each time."""
@@ -25,9 +25,7 @@ class Urn:
 
     def __init__(self, field: Field, law: Vector) -> None:
         if field.is_symbolic:
-            remedy = (
-                GIVE_VALUES if field.parameters else "replace roots and exponentials by fractions"
-            )
+            remedy = GIVE_VALUES if field.parameters else GIVE_FRACTIONS
             raise NeedsValuesError("drawing needs rational probabilities" + advice(remedy))
         self._indices = list(law.weights)
         self._bounds = list(accumulate(abs(int(weight)) for weight in law.weights.values()))

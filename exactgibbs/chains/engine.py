@@ -21,7 +21,7 @@ from exactgibbs.chains.transitions import Transitions
 from exactgibbs.chains.values import StateValues, as_matrix
 from exactgibbs.chains.vectors import Mass, Vector
 from exactgibbs.collector import uncollected
-from exactgibbs.display import label_text
+from exactgibbs.display import set_text
 from exactgibbs.errors import InputError, NoLimitError, NotUniqueError, Remedy, advice
 from exactgibbs.lazy import cached_property
 
@@ -105,14 +105,12 @@ class Engine:
 
         The function may be a reward's name, and a label's name stands for its indicator.
         """
-        rewards, named = self.annotations.rewards, self.annotations.labels
+        rewards, named, region = self.annotations.rewards, self.annotations.labels, self.region
         if isinstance(function, str) and function in rewards:
-            values, region, field_map = rewards[function].read(self.region, indices)
+            values, region, field_map = rewards[function].read(region, indices)
         else:
             labels = self.states.labels_of(indices)
-            values, region, field_map = read_function(
-                self.states, self.region, function, labels, named
-            )
+            values, region, field_map = read_function(self.states, region, function, labels, named)
         return self.widened(region, field_map), values
 
     # Classes and their laws
@@ -142,6 +140,12 @@ class Engine:
         self.require_one_class()
         return self.class_distribution(0).vector
 
+    def stationary_with(self, function: Function) -> tuple[Engine, Vector, Vector]:
+        """The chain, that law and a function's values on its support, in one field."""
+        law = self.stationary()
+        engine, values = self.with_function(function, sorted(law.weights))
+        return engine, law.mapped(engine.region.map_from(self.field)), values
+
     def require_one_class(self) -> None:
         """Refuse a question that assumes a single recurrent class, if there are several."""
         if (count := len(self.generic.periods)) > 1:
@@ -154,13 +158,9 @@ class Engine:
         """Refuse a question that assumes a limit, if a class is periodic."""
         for k, period in enumerate(self.generic.periods):
             if period > 1:
-                members = self.generic.classes[k]
-                shown = ", ".join(map(label_text, self.states.labels_of(members[:6])))
-                more = ", ..." if len(members) > 6 else ""
-                raise NoLimitError(
-                    f"there is no limit: the class {{{shown}{more}}} has period {period}"
-                    + advice(_AVERAGE)
-                )
+                members = set_text(map(self.states.label, self.generic.classes[k]), 6)
+                cause = f"the class {members} has period {period}"
+                raise NoLimitError(f"there is no limit: {cause}{advice(_AVERAGE)}")
 
     # Answers, from indices to labels
 

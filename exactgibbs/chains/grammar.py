@@ -31,7 +31,7 @@ from exactgibbs.algebra.parsing.expressions import (
     parse_expression,
 )
 from exactgibbs.algebra.parsing.numbers import Cell, read_number
-from exactgibbs.chains.states import Event, States, is_truth
+from exactgibbs.chains.states import Event, States, is_truth, no_variable
 from exactgibbs.errors import InputError, UnknownStateError, listing
 from exactgibbs.tables import as_mapping
 from exactgibbs.tables.spelling import LabelFinder
@@ -62,7 +62,7 @@ class NamedState(tuple[Any, ...]):
     def __getitem__(self, key: Any) -> Any:
         if isinstance(key, str):
             if key not in self._positions:
-                raise _no_variable(key, self._positions)
+                raise no_variable(key, self._positions)
             key = self._positions[key]
         return tuple.__getitem__(self, key)
 
@@ -124,7 +124,7 @@ def read_values(
 
 def _value(variables: Mapping[str, Labels], name: str, value: object) -> Hashable:
     if name not in variables:
-        raise _no_variable(name, variables)
+        raise no_variable(name, variables)
     labels = variables[name]
     if isinstance(value, Hashable) and value in labels:
         return labels[labels.index(value)]
@@ -134,12 +134,6 @@ def _value(variables: Mapping[str, Labels], name: str, value: object) -> Hashabl
     raise UnknownStateError(
         f"{listing([value])} is not a value of {name}; its values are {listing(labels)}"
     )
-
-
-def _no_variable(name: object, variables: Collection[str]) -> InputError:
-    known = f"the variables are {listing(variables)}"
-    why = known if variables else "these states are not made of variables"
-    return InputError(f"{listing([name])} is not a variable; {why}")
 
 
 def read_state(states: States, state: object) -> int:
@@ -239,10 +233,8 @@ def has_comparison(text: str) -> bool:
 
 def _satisfying(states: States, conditions: Sequence[Predicate]) -> list[int]:
     indices: Sequence[int] = states.indices
-    labels: Sequence[Hashable] = states.labels
     for condition in conditions:
-        holds = list(map(condition, labels))
-        indices, labels = list(compress(indices, holds)), list(compress(labels, holds))
+        indices = list(compress(indices, map(condition, states.labels_of(indices))))
     return list(indices)
 
 
@@ -308,7 +300,7 @@ def _comparison(states: States, relation: Relational) -> Predicate:
         names = _formula_names(states)
         name, other = (names.get(str(side), str(side)) for side in (left, right))
         if name not in variables:
-            raise _no_variable(name, variables)
+            raise no_variable(name, variables)
         value_of = _getter(states, name)
         if other in variables:
             other_of = _getter(states, other)
@@ -346,10 +338,8 @@ def _evaluator(
     if both := sorted(own & used.keys()):
         raise InputError(f"{listing(both)} is both a variable and a parameter; rename one")
     if strangers := sorted(names_in(formula) - names.keys() - own):
-        raise InputError(
-            f"the formula uses {listing(strangers)}, which is no variable; "
-            f"the variables are {listing(_variables(states))}"
-        )
+        known = f"the variables are {listing(_variables(states))}"
+        raise InputError(f"the formula uses {listing(strangers)}, which is no variable; {known}")
     getters = [_getter(states, name) for name in used.values()]
 
     @cache

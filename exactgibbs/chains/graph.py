@@ -116,6 +116,21 @@ def reachable(graph: Graph, starts: Iterable[int]) -> set[int]:
     return seen
 
 
+def shortest_path(graph: Graph, start: int, ends: Collection[int]) -> list[int]:
+    """The nodes from a start to the nearest of some ends, which it must reach."""
+    parent = {start: start}
+    for node in (queue := [start]):
+        if node in ends:
+            break
+        fresh = list(filterfalse(parent.__contains__, graph[node]))
+        parent.update(dict.fromkeys(fresh, node))
+        queue += fresh
+    path = [node]
+    while path[-1] != start:
+        path.append(parent[path[-1]])
+    return path[::-1]
+
+
 def reversed_graph(graph: Graph, nodes: Iterable[int]) -> list[list[int]]:
     """The edges that leave these nodes, turned round."""
     predecessors: list[list[int]] = [[] for _ in graph]

@@ -18,7 +18,7 @@ import copy
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Generic, Protocol, Self, TypeVar
 
 import sympy
@@ -35,7 +35,7 @@ from exactgibbs.algebra.regions.pieces import Piece
 from exactgibbs.algebra.regions.region import Region
 from exactgibbs.budget import timed
 from exactgibbs.chains import graph
-from exactgibbs.chains.cuts import Edges, Factors, cuts_by_state, factors_on_way_out
+from exactgibbs.chains.cuts import Edges, Factors, cuts_by_state
 from exactgibbs.chains.transitions import Matrix, Transitions
 from exactgibbs.errors import (
     InputError,
@@ -101,9 +101,6 @@ class Guard(Generic[Answer]):
         on_recurrent: bool = False,
     ) -> None:
         self._boundary = _Boundary(engine, stop, moves, on_recurrent)
-        self._entries_hold = (
-            sympy.true if engine.region.lacks_boundary else engine.formulas_hold_where
-        )
         self._ask: Callable[..., Answer] = ask
         self._answers: dict[_Pattern, Answer] = {}
 
@@ -129,7 +126,7 @@ class Guard(Generic[Answer]):
                 if not any(known <= cut for known in wrong):
                     wrong += self._wrong_on(cut, formula, read)
         condition = boundary.avoiding(wrong) if wrong else sympy.true
-        return guarded(formula, condition & self._entries_hold)
+        return guarded(formula, condition & boundary.engine.formulas_hold_where)
 
     def _wrong_on(
         self, cut: Factors, formula: sympy.Expr, read: Callable[[Answer], sympy.Expr]
@@ -169,14 +166,10 @@ class _Boundary:
     """The cuts of one chain for one kind of question, and the patterns of zeros on each."""
 
     def __init__(
-        self,
-        engine: Subject,
-        stop: Collection[int] | None,
-        moves: Matrix | None,
-        on_recurrent: bool,
+        self, engine: Subject, stop: Collection[int] | None, moves: Matrix | None, shrinks: bool
     ) -> None:
-        self.region, self._engine, self._stop, self._moves = engine.region, engine, stop, moves
-        self._on_recurrent = on_recurrent
+        self.region, self.engine, self._stop, self._moves = engine.region, engine, stop, moves
+        self._shrinks = shrinks
         self._patterns: dict[tuple[Factors, int], list[_Pattern]] = {}
         self._zeros: dict[sympy.Expr, set[Factors]] = {}
         self._equations: dict[Factors, list[fmpq_mpoly]] = {}
@@ -188,7 +181,7 @@ class _Boundary:
 
     @property
     def _matrix(self) -> Matrix:
-        return self._moves or self._engine.transitions.matrix
+        return self._moves or self.engine.transitions.matrix
 
     @cached_property
     def _weights(self) -> dict[str, fmpq_mpoly]:
@@ -218,8 +211,8 @@ class _Boundary:
 
     @cached_property
     def _cuts(self) -> dict[Factors, set[int]]:
-        splits, shrinks = self._stop is None, self._on_recurrent
-        return cuts_by_state(self._edges, self._matrix.nodes, splits=splits, shrinks=shrinks)
+        nodes, splits = self._matrix.nodes, self._stop is None
+        return cuts_by_state(self._edges, nodes, splits=splits, shrinks=self._shrinks)
 
     @cached_property
     def _traps(self) -> set[int]:
@@ -233,7 +226,8 @@ class _Boundary:
             # It stays infinite at least while there is a way to a class that it never leaves.
             risky: Iterable[int] = range(len(self._factors))
             if start is not None and self._traps:
-                risky = sorted(factors_on_way_out(self._edges, start, self._traps))
+                way = pairwise(graph.shortest_path(self._edges, start, self._traps))
+                risky = sorted({factor for u, v in way for factor in self._edges[u][v]})
             return [frozenset({k}) for k in risky]
         cuts = [cut for cut, starts in self._cuts.items() if start is None or start in starts]
         for divisor in _divisors(formula) if cuts else ():
@@ -277,9 +271,9 @@ class _Boundary:
         for k in sorted(cut):
             pieces = [part for piece in pieces for part in piece.split(factors[k])[0]]
         for piece in pieces:
-            for part in piece.supports([*factors, *self._engine.weights()]):
+            for part in piece.supports([*factors, *self.engine.weights()]):
                 zero = (k for k, factor in enumerate(factors) if not part.field_map(factor))
-                yield _Pattern(self._engine, part, frozenset(zero))
+                yield _Pattern(self.engine, part, frozenset(zero))
 
     def avoiding(self, cuts: Sequence[Factors]) -> sympy.Basic:
         """The condition that in each of these sets some factor is not zero."""

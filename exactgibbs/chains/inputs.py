@@ -13,14 +13,20 @@ from exactgibbs.algebra.regions.field_map import FieldMap
 from exactgibbs.algebra.regions.region import Region
 from exactgibbs.budget import require
 from exactgibbs.chains.states import Listed
-from exactgibbs.chains.sums import Across, require_not_transposed, require_unit_sums
+from exactgibbs.chains.sums import Across, read_unit_row, require_not_transposed, require_unit_sums
 from exactgibbs.chains.transitions import Matrix
 from exactgibbs.chains.vectors import Vector, sparse_row
 from exactgibbs.collector import uncollected
 from exactgibbs.display import label_text
 from exactgibbs.errors import InputError, advice, listing
 from exactgibbs.tables import Table, as_cells, as_mapping, choose, readings
-from exactgibbs.tables.options import LABELLING, ReadingOptions, passing, require_known
+from exactgibbs.tables.options import (
+    LABELLING,
+    NumberOptions,
+    ReadingOptions,
+    passing,
+    require_known,
+)
 from exactgibbs.tables.spelling import places_among
 from exactgibbs.tables.table import Labels, read_labels
 
@@ -209,9 +215,8 @@ def explore(
     for done, state in enumerate(queue := [start]):
         row = step(state)
         if type(row) is not dict and not isinstance(row, Mapping):
-            raise InputError(
-                f"at {label_text(state)}, the function gives no {{state: probability}}"
-            )
+            place = label_text(state)
+            raise InputError(f"at {place}, the function gives no {{state: probability}}")
         kept = rows[state] = {target: p for target, p in row.items() if not is_zero(p)}
         for target in kept:
             if target not in rows:
@@ -248,9 +253,8 @@ def read_shares(
     cells = [1] * count if weights is None else as_cells(weights, "the weights")
     if len(cells) != count:
         raise InputError(f"there are {len(cells)} weights for {count} {things}")
-    reader, normalize = Reader(), normalize or weights is None
-    row = reader.row(cells, lambda k: f"weight {k + 1}", normalize=normalize)
-    own = reader.finish(nonzero_rows=True, within=region)
-    require_unit_sums(reader, [row], lambda _: "the list of weights", normalize=normalize)
+    options: NumberOptions = {"normalize": normalize or weights is None}
+    name = "the list of weights"
+    row, own, _ = read_unit_row(cells, lambda k: f"weight {k + 1}", name, options, region)
     joint, old, new = region.joined(own)
     return Vector(sparse_row(range(count), row.weights), row.total).mapped(new), joint, old

@@ -33,8 +33,7 @@ _EXACT_BITS = 4096
 def worst_distance(engine: Engine, steps: int) -> Element:
     """The largest total variation from the stationary law, over all starts, after some steps."""
     law, power = engine.stationary(), operations.power(engine.generic.matrix, steps)
-    rows = map(power.row, set(map(power.representative, power.nodes)))
-    return _farthest(engine.field, rows, law)
+    return _farthest(engine.field, map(power.row, power.distinct_rows()), law)
 
 
 def _farthest(field: Field, rows: Iterable[Vector], law: Vector) -> Element:
@@ -119,17 +118,18 @@ def _enclosed_distance(engine: Engine) -> Callable[[int], arb]:
     limit = balls([engine.stationary()], matrix.nodes) * len(merged)
     gaps = arb_mat(balls(map(matrix.row, merged), matrix.nodes)) - arb_mat(limit)
 
-    @cache
-    def later(steps: int) -> arb_mat:
-        if not steps:
-            return gaps
-        lowest = steps & -steps
-        while len(squares) < lowest.bit_length():
-            squares.append(squares[-1] * squares[-1])
-        return squares[lowest.bit_length() - 1] * later(steps - lowest)
+    later = {0: gaps}
 
     def enclose(steps: int) -> arb:
-        return reduce(arb.max, (sum(map(abs, row)) for row in later(steps - 1).tolist())) / 2
+        done = 0
+        for power in reversed(range((steps - 1).bit_length())):  # Halving shares the high bits.
+            while len(squares) <= power:
+                squares.append(squares[-1] * squares[-1])
+            if done + 2**power < steps:
+                if done + 2**power not in later:
+                    later[done + 2**power] = squares[power] * later[done]
+                done += 2**power
+        return reduce(arb.max, (sum(map(abs, row)) for row in later[done].tolist())) / 2
 
     return enclose
 

@@ -24,6 +24,7 @@ Paths = Iterable[Iterable[Hashable]] | Iterable[Hashable] | FileName
 """Sequences of states, one such sequence, or a file with one on each line."""
 
 _IDENTIFIER = re.compile(r"(?i)(.*[_ .])?id|subject|patient|person|user|index|path|unnamed: 0")
+_ABSORB = Remedy("list it in absorbing=", "pass --absorbing STATE", "list it in the key absorbing")
 PATH_OPTIONS = ("header", "row_labels", "separator", "assume")
 
 
@@ -47,23 +48,15 @@ def read_paths(
     if pseudo_count != 0:
         require("entries", len(labels) ** 2, "a prior on every move")
     start = dict.fromkeys(labels, pseudo_count) if pseudo_count != 0 else {}
-    rows: dict[Hashable, dict[Hashable, Cell]] = {
-        u: {u: 1} if u in ends else dict(start) for u in labels
-    }
+    rows: dict[Hashable, dict[Hashable, Cell]] = {u: dict(start) for u in labels}
+    rows.update((u, {u: 1}) for u in ends)
     for (u, v), count in moves.items():
         if u in ends and v != u:
             raise InputError(f"{listing([u])} is not absorbing: a path moves on to {listing([v])}")
         rows[u][v] = rows[u].get(v, 0) + count
     if unknown := [u for u, row in rows.items() if not row]:
-        absorb = Remedy(
-            "list it in absorbing=",
-            command="pass --absorbing STATE",
-            file="list it under the key absorbing",
-        )
-        raise InputError(
-            f"no path moves from {listing(unknown)}, so its row is unknown"
-            + advice(absorb, "give a prior")
-        )
+        remedies = advice(_ABSORB, "give a prior")
+        raise InputError(f"no path moves from {listing(unknown)}, so its row is unknown{remedies}")
     space, matrix, _ = read_chain(rows, None, {"normalize": True, "assume": assume})
     notes = (f"moves to or from a missing state were left out: {gaps:,}",) if gaps else ()
     return space, matrix, Provenance(notes)

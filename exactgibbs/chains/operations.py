@@ -3,8 +3,6 @@
 import math
 from collections.abc import Mapping
 
-from flint import fmpq
-
 from exactgibbs.algebra.fields import Field, Weight
 from exactgibbs.algebra.functions import FunctionField
 from exactgibbs.algebra.regions.field_map import FieldMap
@@ -17,9 +15,7 @@ from exactgibbs.errors import OutsideRegionError
 
 def mapped(matrix: Matrix, region: Region, field_map: FieldMap) -> Matrix:
     """The matrix in another field, or at some values of its parameters."""
-    distinct = {
-        u: matrix.row(u).mapped(field_map) for u in set(map(matrix.representative, matrix.nodes))
-    }
+    distinct = {u: matrix.row(u).mapped(field_map) for u in matrix.distinct_rows()}
     if not all(row.weights for row in distinct.values()):
         raise OutsideRegionError("a row of the matrix is undefined at these values")
     return _from_distinct(matrix, region, distinct)
@@ -44,12 +40,10 @@ def identity(like: Matrix) -> Matrix:
 def product(first: Matrix, second: Matrix) -> Matrix:
     """One step of the first matrix, then one of the second."""
     distinct, stored = {}, 0
-    if isinstance(
-        field := first.field, FunctionField
-    ):  # One product of polynomials cannot be interrupted.
+    if isinstance(field := first.field, FunctionField):  # One product cannot be interrupted.
         terms = [max(len(field.polynomial(t)) for t in m.totals) for m in (first, second)]
         require("terms", math.prod(terms), "this product of matrices")
-    for u in sorted(set(map(first.representative, first.nodes))):
+    for u in first.distinct_rows():
         distinct[u] = bounded(first.field, second.step(first.row(u)))
         stored += len(distinct[u].weights)
         require("entries", stored, "this product of matrices")
@@ -79,7 +73,6 @@ def bounded(field: Field, vector: Vector) -> Vector:
 
 
 def _digits(field: Field, weight: Weight) -> int:
-    parts: list[fmpq] = (
-        field.polynomial(weight).coeffs() if isinstance(field, FunctionField) else [weight]
-    )
-    return sum(int(abs(part.numerator)).bit_length() for part in parts) * 3 // 10
+    if not isinstance(field, FunctionField):
+        return field.bits(weight) * 3 // 10
+    return sum(int(part.p.bit_length()) for part in field.polynomial(weight).coeffs()) * 3 // 10

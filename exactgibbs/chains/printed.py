@@ -151,7 +151,7 @@ class Printed(NamedTuple):
         """The cell with values put into its formula."""
         if not values or not (self.bounds or isinstance(self.value, sympy.Expr)):
             return self
-        given = {parameter_name(str(k)): sympy.S.One * read_number(x) for k, x in values.items()}
+        given = by_parameter(values)
         bounds = tuple((signs, _put(bound, given)) for signs, bound in self.bounds)
         return self._replace(value=_put(self.value, given), bounds=bounds)
 
@@ -214,6 +214,11 @@ class Printed(NamedTuple):
         )
 
 
+def by_parameter(values: Values) -> dict[str, sympy.Expr]:
+    """The values of some parameters, by name."""
+    return {parameter_name(str(name)): sympy.S.One * read_number(x) for name, x in values.items()}
+
+
 def _has_sign(exact: sympy.Expr, other: Cell, signs: Signs, region: Region) -> bool:
     """Whether `exact - other` has one of these signs, throughout the generic part."""
     if exact.is_Rational and not isinstance(other, sympy.Expr):
@@ -252,9 +257,7 @@ def _sign_with_logarithms(difference: sympy.Expr) -> int:
                 if not ball.contains(0):
                     return 1 if ball > 0 else -1
     if sympy.expand(sympy.expand_log(difference, factor=True)) != 0:
-        raise UndecidedError(
-            "a formula with logarithms cannot be compared; claim it at some values"
-        )
+        raise UndecidedError("formulas with logarithms cannot be compared; claim it at some values")
     return 0
 
 

@@ -6,22 +6,24 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from math import prod
-from typing import Any
 
 import sympy
 
+from exactgibbs.algebra.fields import Weight
+from exactgibbs.chains.graph import shortest_path
 from exactgibbs.chains.states import States
 from exactgibbs.chains.transitions import Matrix
 from exactgibbs.chains.vectors import Vector, normalised
 from exactgibbs.display import brief, label_text
 from exactgibbs.errors import InputError
+from exactgibbs.tables.table import Labels
 
 
 @dataclass(frozen=True)
 class BalanceViolation:
     """A pair of states with unequal flows, or a loop that is likelier one way round."""
 
-    states: tuple[Any, ...]
+    states: Labels
     """The pair; or the loop, which ends where it starts."""
     forward: sympy.Expr
     backward: sympy.Expr
@@ -40,9 +42,8 @@ def unbalanced_pair(states: States, matrix: Matrix, law: Vector) -> BalanceViola
         for v, weight in matrix.rows[u].items():
             flows = [rates[u] * weight, rates.get(v, 0) * matrix.rows[v].get(u, 0)]
             if not matrix.region.vanishes(flows[0] - flows[1]):
-                return BalanceViolation(
-                    states.labels_of([u, v]), *matrix.field.ratios(flows, total)
-                )
+                forward, backward = matrix.field.ratios(flows, total)
+                return BalanceViolation(states.labels_of([u, v]), forward, backward)
     return None
 
 
@@ -52,30 +53,17 @@ def unbalanced_loop(states: States, matrix: Matrix) -> BalanceViolation | None:
         if imbalance := matrix.tree(k).imbalance:
             walk, _ = matrix.tree(k).walk(imbalance)
             if imbalance.one_way:
-                walk = [walk[0], *_path(matrix, walk[1], walk[0])]
+                walk = [walk[0], *shortest_path(matrix.rows, walk[1], walk[:1])]
             total = prod(matrix.totals[u] for u in walk[1:])
-            ways = [
-                prod(matrix.rows[u].get(v, 0) for u, v in pairwise(w)) for w in (walk, walk[::-1])
-            ]
+            both_ways = pairwise(walk), pairwise(reversed(walk))
+            ways = [prod(matrix.rows[u].get(v, 0) for u, v in moves) for moves in both_ways]
             return BalanceViolation(states.labels_of(walk), *matrix.field.ratios(ways, total))
     return None
 
 
-def _path(matrix: Matrix, start: int, end: int) -> list[int]:
-    parent = {start: start}
-    for u in (queue := [start]):
-        fresh = [v for v in matrix.rows[u] if v not in parent]
-        parent.update(dict.fromkeys(fresh, u))
-        queue += fresh
-    path = [end]
-    while path[-1] != start:
-        path.append(parent[path[-1]])
-    return path[::-1]
-
-
 def time_reversal(matrix: Matrix) -> Matrix:
     """P*(v, u) = π(u) P(u, v) / π(v) on the recurrent states, whichever stationary π is used."""
-    flows: dict[int, dict[int, Any]] = {v: {} for members in matrix.classes for v in members}
+    flows: dict[int, dict[int, Weight]] = {v: {} for members in matrix.classes for v in members}
     for k in range(len(matrix.classes)):
         for u, rate in sorted(matrix.flow(k).items()):
             for v, weight in matrix.rows[u].items():

@@ -23,7 +23,7 @@ from exactgibbs.budget import require
 from exactgibbs.chains import graph
 from exactgibbs.chains.printed import Printed, Range
 from exactgibbs.chains.transitions import Matrix
-from exactgibbs.chains.vectors import Vector
+from exactgibbs.chains.vectors import as_vector
 from exactgibbs.lazy import cached_property
 
 Numbers = Mapping[int, fmpq]
@@ -72,8 +72,7 @@ class RoundedChain:
 
     @cached_property
     def transient(self) -> list[int]:
-        recurrent = set().union(*self.classes)
-        return [u for u in self.states if u not in recurrent]
+        return graph.transient(self.classes, self.states)
 
     def _best_row(self, u: int, values: Numbers) -> dict[int, fmpq]:
         """The row that gives the next state the greatest mean value."""
@@ -91,11 +90,7 @@ class RoundedChain:
         """The greatest mean sum of the rewards, up to and including the first state outside."""
         values = {u: fmpq(amount) for u, amount in reward.items()}
         while True:
-            rows = {}
-            for u in self.states:
-                row = self._best_row(u, values)
-                weights, total = RATIONALS.clear(list(row.values()))
-                rows[u] = Vector(dict(zip(row, weights, strict=True)), total)
+            rows = {u: as_vector(RATIONALS, self._best_row(u, values)) for u in self.states}
             [sums] = Matrix.of(EVERYWHERE, len(rows), rows).expected_sums(inside, [reward])
             improved = values | {u: sums.value(RATIONALS, u) for u in inside}
             if improved == values:
@@ -107,22 +102,17 @@ class RoundedChain:
         most, least = (self._greatest_sums(inside, dict.fromkeys(paid, sign)) for sign in (1, -1))
         return [_range(-least.get(u, 0), most.get(u, 0)) for u in self.states]
 
-    def _reaching(self, goals: Collection[int], stops: Collection[int]) -> set[int]:
-        moving = (u for u in self.states if u not in stops)
-        return graph.reachable(graph.reversed_graph(self._ends, moving), goals)
-
     def hitting_probabilities(
-        self, targets: Collection[int], avoiding: Collection[int] = ()
+        self, targets: Sequence[int], avoiding: Sequence[int] = ()
     ) -> list[Range]:
-        hopeful = self._reaching(targets, {*targets, *avoiding})
-        return self._sums(sorted(hopeful.difference(targets)), targets)
+        _, maybe, sure = graph.fates(self._ends, self.states, targets, avoiding)
+        return self._sums(sorted({*maybe, *sure}.difference(targets)), targets)
 
-    def mean_hitting_times(self, targets: Collection[int]) -> list[Range | sympy.Expr]:
-        never = set(self.states) - self._reaching(targets, targets)
-        infinite = self._reaching(never, targets)
-        inside = [u for u in self.states if u not in infinite and u not in targets]
+    def mean_hitting_times(self, targets: Sequence[int]) -> list[Range | sympy.Expr]:
+        sure = set(graph.fates(self._ends, self.states, targets, ()).sure)
+        inside = sorted(sure.difference(targets))
         times = self._sums(inside, inside)
-        return [sympy.oo if u in infinite else times[u] for u in self.states]
+        return [times[u] if u in sure else sympy.oo for u in self.states]
 
     def mean_return_time(self, state: int) -> Range | sympy.Expr:
         members = next((members for members in self.classes if state in members), None)

@@ -15,6 +15,7 @@ import sympy
 from flint import arb
 
 from exactgibbs.algebra import reals
+from exactgibbs.algebra.fields import RATIONALS
 from exactgibbs.algebra.parsing.numbers import read_count, read_number
 from exactgibbs.budget import require
 from exactgibbs.chains.arguments import Law
@@ -24,7 +25,7 @@ from exactgibbs.chains.drawing import Seed, Urn, seeded
 from exactgibbs.chains.paths import walk
 from exactgibbs.chains.values import SHOWN
 from exactgibbs.chains.vectors import Vector
-from exactgibbs.display import label_text
+from exactgibbs.display import set_text
 from exactgibbs.errors import InputError, listing
 from exactgibbs.tables.table import Labels
 
@@ -40,10 +41,10 @@ class ClassEstimate:
 
     def __repr__(self) -> str:
         lines = [f"estimate from {self.kept:,} steps after {self.burn_in:,}, from each state"]
-        lines += [f"recurrent: {_braced(members)}" for members in self.recurrent_classes[:SHOWN]]
+        lines += [f"recurrent: {set_text(part, SHOWN)}" for part in self.recurrent_classes[:SHOWN]]
         if len(self.recurrent_classes) > SHOWN:
             lines.append(f"{SHOWN} of {len(self.recurrent_classes):,} classes shown")
-        return "\n".join([*lines, f"transient: {_braced(self.transient_states)}"])
+        return "\n".join([*lines, f"transient: {set_text(self.transient_states, SHOWN)}"])
 
 
 @dataclass(frozen=True, repr=False)
@@ -117,12 +118,9 @@ def runs_for_margin(margin: object, confidence: object = "19/20", estimates: int
     """
     error, risk = read_share(margin, "the margin"), 1 - read_share(confidence, "the confidence")
     odds = 2 * read_count(estimates, "estimates", least=1) / risk
+    scale = RATIONALS.element(1 / (2 * error**2))
     # The bound is never whole, being a multiple of the logarithm of a rational above 1.
-    return int(
-        reals.rounded(
-            lambda: (arb(odds.p) / odds.q).log() * error.q**2 / (2 * error.p**2) + arb(1) / 2, 0
-        )
-    )
+    return int(reals.rounded(lambda: arb(RATIONALS.element(odds)).log() * scale + arb(1) / 2, 0))
 
 
 def read_share(value: object, name: str) -> sympy.Rational:
@@ -138,10 +136,3 @@ def _checked(chain: MarkovChain) -> MarkovChain:
             f"a simulation needs a MarkovChain, such as a model's scan, not {listing([chain])}"
         )
     return chain
-
-
-def _braced(states: Labels) -> str:
-    shown = list(map(label_text, states[:SHOWN]))
-    if len(states) > SHOWN:
-        shown.append("...")
-    return f"{{{', '.join(shown)}}}"

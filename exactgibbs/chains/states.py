@@ -7,7 +7,7 @@ import itertools
 import math
 import operator
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from typing import Self, TypeVar
 
 from exactgibbs.budget import require
@@ -16,6 +16,7 @@ from exactgibbs.lazy import cached_property
 from exactgibbs.tables.table import Labels
 
 Value = TypeVar("Value")
+Positions = tuple[int, ...]
 Event = Hashable | Iterable[Hashable] | Mapping[str, Hashable] | Callable[..., object]
 """A state or text, a collection of those or a mask, `{variable: value}`, or a predicate."""
 
@@ -100,24 +101,20 @@ class States(ABC):
     def position(self, variable: str) -> int:
         """Where a variable stands in a state."""
         if not isinstance(variable, str) or variable not in self.variables:
-            known = f"the variables are {listing(self.variables)}"
-            why = known if self.variables else "these states are not made of variables"
-            raise InputError(f"{listing([variable])} is not a variable; {why}")
+            raise no_variable(variable, self.variables)
         return self._positions[variable]
 
     @cached_property
     def _positions(self) -> dict[str, int]:
         return {name: k for k, name in enumerate(self.variables)}
 
+    def positions(self, variables: Iterable[str]) -> Positions:
+        """Where each of some variables stands in a state."""
+        return tuple(map(self.position, variables))
+
     def value_index(self, variable: str, value: Hashable) -> int:
-        """Where a value stands among those of its variable."""
-        self.position(variable)
-        values = self.variables[variable]
-        if not isinstance(value, Hashable) or value not in values:
-            raise UnknownStateError(
-                f"{listing([value])} is not a value of {variable}; its values are {listing(values)}"
-            )
-        return values.index(value)
+        """Where a value, which `grammar.read_values` has checked, stands among its variable's."""
+        return self.variables[variable].index(value)
 
 
 class Listed(States):
@@ -175,6 +172,11 @@ class Tuples(States):
         names = list(self.variables)
         return Product({names[k]: self.variables[names[k]] for k in positions})
 
+    def values_of(self, positions: Sequence[int]) -> Labels:
+        """The values of some variables: those of a single one as they are, and else tuples."""
+        part = self.of(positions)
+        return part.labels if len(positions) != 1 else next(iter(part.variables.values()))
+
     def coordinates(self, index: int) -> list[int]:
         """Where each value of a state stands among those of its variable."""
         number = self.number(index)
@@ -215,6 +217,13 @@ class Product(Tuples):
 
     def part(self, positions: Sequence[int]) -> Product:
         return self.of(positions)
+
+
+def no_variable(name: object, variables: Collection[str]) -> InputError:
+    """The error for a name that is none of the variables."""
+    known = f"the variables are {listing(variables)}"
+    why = known if variables else "these states are not made of variables"
+    return InputError(f"{listing([name])} is not a variable; {why}")
 
 
 def is_truth(value: object) -> bool:

@@ -6,11 +6,12 @@ from typing import NamedTuple
 from flint import fmpq
 
 from exactgibbs.algebra.fields import RATIONALS, Field
-from exactgibbs.algebra.parsing.rows import Reader, Row
+from exactgibbs.algebra.parsing.rows import Cells, Place, Provenance, Reader, Row
 from exactgibbs.algebra.regions.equalities import mending_equality
+from exactgibbs.algebra.regions.region import Region
 from exactgibbs.display import as_text
 from exactgibbs.errors import InputError, Remedy, advice, excerpt
-from exactgibbs.tables.options import passing
+from exactgibbs.tables.options import NumberOptions, passing
 
 RESCALE = Remedy(
     "pass normalize=True to rescale",
@@ -24,6 +25,17 @@ class Across(NamedTuple):
 
     lines: str
     remedies: tuple[Remedy | str, ...] = ()
+
+
+def read_unit_row(
+    cells: Cells, place: Place, name: str, options: NumberOptions, within: Region | None = None
+) -> tuple[Row, Region, Provenance]:
+    """A law, a joint or a list of weights: one row that sums to 1, unless it is to be rescaled."""
+    reader, normalize = Reader(options.get("max_denominator")), options.get("normalize", False)
+    row = reader.row(cells, place, normalize=normalize)
+    region = reader.finish(options.get("assume"), nonzero_rows=True, within=within)
+    require_unit_sums(reader, [row], lambda _: name, normalize=normalize)
+    return row, region, reader.provenance
 
 
 def require_unit_sums(

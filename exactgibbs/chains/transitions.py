@@ -97,6 +97,10 @@ class Matrix:
     def representative(self, u: int) -> int:
         return self.representatives[u] if self.representatives else u
 
+    def distinct_rows(self) -> list[int]:
+        """The states that stand for their rows, in order."""
+        return sorted(set(map(self.representative, self.nodes)))
+
     @cached_property
     def packed(self) -> Packed:
         """The rows in flat arrays. A matrix that was read from a file has no other form."""
@@ -144,9 +148,8 @@ class Matrix:
     def tree(self, k: int) -> SpanningTree:
         """The test of detailed balance on a recurrent class."""
         if k not in self._trees:
-            self._trees[k] = SpanningTree(
-                self.region, self.classes[k], partial(moves_of, self.rows)
-            )
+            moves = partial(moves_of, self.rows)
+            self._trees[k] = SpanningTree(self.region, self.classes[k], moves)
         return self._trees[k]
 
     def flow(self, k: int) -> dict[int, Weight]:

@@ -96,9 +96,8 @@ class StateValues(Mapping[Any, sympy.Expr]):
         2/3
         """
         region, field_map = self.region.generic_part.subs(values)
-        return self.from_mass(
-            self.space, region, self.mass.expanded().mapped(field_map), self._infinite
-        )
+        mass = self.mass.expanded().mapped(field_map)
+        return self.from_mass(self.space, region, mass, self._infinite)
 
     def __getitem__(self, state: Hashable) -> sympy.Expr:
         index = self.space.index(state)
@@ -118,11 +117,9 @@ class StateValues(Mapping[Any, sympy.Expr]):
     @uncollected
     def _in_order(self) -> list[sympy.Expr]:
         require("states", self.space.count, "listing the states")
-        known = self._values
+        known, indices = self._values, self.space.indices
         with timed() if self.region.field.is_symbolic else _UNTIMED:
-            return [
-                known[u] if u in known else self._written(u, every=True) for u in self.space.indices
-            ]
+            return [known[u] if u in known else self._written(u, every=True) for u in indices]
 
     def items(self) -> ItemsView[Any, sympy.Expr]:
         return dict(zip(self.space.labels, self._in_order(), strict=True)).items()
@@ -184,22 +181,18 @@ class StateValues(Mapping[Any, sympy.Expr]):
         dry      7/5
         """
         if self.guard is not None:  # The note says where the plain formulas hold.
-            return self.from_mass(self.space, self.region, self.mass, self._infinite).grid(most)
+            return self.with_guard(None).grid(most)
         require("states", self.space.size if most is None else 0, "listing the states")
         states, most = self.space, most if most is None else read_count(most, "most", 1)
         notes = [validity(self.valid_where)]
         if self._fills_a_table:
             rows, columns = (labels[:most] for labels in states.variables.values())
             cells = [[self.get((i, j), _ZERO) for j in columns] for i in rows]
-            corner, whole = (
-                " \\ ".join(states.variables),
-                math.prod(map(len, states.variables.values())),
-            )
+            corner = " \\ ".join(states.variables)
+            whole = math.prod(map(len, states.variables.values()))
         else:
-            rows, columns = (
-                tuple(map(states.label, islice(states.indices, most))),
-                ("probability" if self.is_law else "value",),
-            )
+            rows = tuple(map(states.label, islice(states.indices, most)))
+            columns = ("probability" if self.is_law else "value",)
             cells = [[self[state]] for state in rows]
             corner = f"({', '.join(states.variables)})" if states.variables else "state"
             whole = states.count
@@ -229,17 +222,15 @@ class GenericMatrix(sympy.ImmutableMatrix):  # type: ignore[misc]
         """Substitute for parameters. Values outside `valid_where` are an error."""
         if self.region is None:
             return super().subs(*arguments, **options)
-        values = {arguments[0]: arguments[1]} if len(arguments) == 2 else dict(arguments[0])
         old = self.region
-        region, field_map = old.generic_part.subs(values)
+        region, field_map = old.generic_part.subs(substitution(arguments))
 
         def substituted(value: sympy.Expr) -> sympy.Expr:
             if (value := plain(value)) is sympy.oo:
                 return value
             element = old.field.element(value)
-            return region.field.to_sympy(
-                field_map(element.numerator) / field_map(element.denominator)
-            )
+            image = field_map(element.numerator) / field_map(element.denominator)
+            return region.field.to_sympy(image)
 
         rows = [dict(enumerate(map(substituted, row))) for row in self.tolist()]
         return as_matrix(region, rows, self.cols)
@@ -250,11 +241,15 @@ class GenericMatrix(sympy.ImmutableMatrix):  # type: ignore[misc]
 
     def __str__(self) -> str:
         note = validity(self.valid_where) if self.region else ""
-        return (
-            f"{plain(self.as_mutable().as_immutable())}\n{note}" if note else str(self.as_mutable())
-        )
+        cells = self.as_mutable()
+        return f"{plain(cells.as_immutable())}\n{note}" if note else str(cells)
 
     __repr__ = __str__
+
+
+def substitution(arguments: Sequence[Any]) -> Values:
+    """The values that SymPy's `subs(old, new)` or `subs(pairs)` is given."""
+    return {arguments[0]: arguments[1]} if len(arguments) == 2 else dict(arguments[0])
 
 
 def as_matrix(

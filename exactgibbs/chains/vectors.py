@@ -71,7 +71,7 @@ class Vector(NamedTuple):
         if field_map.changes_nothing:
             return self
         *weights, total = field_map.weights([*self.weights.values(), self.total])
-        return Vector({i: w for i, w in zip(self.weights, weights, strict=True) if w}, total)
+        return Vector(sparse_row(self.weights, weights), total)
 
     def grouped(self, group: Sequence[int] | Mapping[int, int]) -> Vector:
         """The sum over each group of indices."""
@@ -126,7 +126,7 @@ class Ratios:
     def expanded(self) -> Vector:
         [tops], total = Apart([list(self.ratios.values())]).together(self.field)
         weights = list(map(self.field.reduce, tops))
-        return Vector(sparse_row(list(self.ratios), weights), self.field.reduce(total))
+        return Vector(sparse_row(self.ratios, weights), self.field.reduce(total))
 
     def block(self, field: Field, index: int, every: bool) -> Block:
         if index not in self.ratios:
@@ -149,10 +149,16 @@ class Ratios:
         return None
 
 
-def sparse_row(columns: Sequence[int], weights: Sequence[Weight]) -> dict[int, Weight]:
+def sparse_row(columns: Iterable[int], weights: Sequence[Weight]) -> dict[int, Weight]:
     """The non-zero weights, by column."""
     pairs = zip(columns, weights)  # noqa: B905 (the keyword doubles the cost of a short row)
     return dict(pairs if all(weights) else compress(pairs, weights))
+
+
+def as_vector(field: Field, values: Mapping[int, Element]) -> Vector:
+    """Some values over one denominator."""
+    weights, total = field.clear(list(values.values()))
+    return Vector(sparse_row(values, weights), total)
 
 
 def normalised(weights: dict[int, Weight]) -> Vector:

@@ -11,6 +11,7 @@ from exactgibbs.display.formatting import (
     brief,
     is_finite_constant,
     label_text,
+    set_text,
     shortened,
     validity,
 )
@@ -36,6 +37,7 @@ __all__ = [
     "markdown_text",
     "preformatted",
     "printable",
+    "set_text",
     "shortened",
     "text_width",
     "validity",

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import html
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from fractions import Fraction
+from itertools import islice
 from typing import ClassVar, TypeAlias
 
 import sympy
@@ -45,9 +46,7 @@ class _Conditions:
         return f"{self._comparison(relation)} {self._print(relation.rhs)}"
 
     def _print_And(self, condition: sympy.And) -> str:
-        parts = sorted(
-            condition.args, key=lambda c: (not isinstance(c, sympy.Eq), as_text(c.args[0]))
-        )
+        parts = sorted(condition.args, key=lambda c: (not c.is_Equality, as_text(c.args[0])))
         lower = {c.lhs: c for c in parts if isinstance(c, sympy.Gt | sympy.Ge)}
         upper = {c.lhs: c for c in parts if isinstance(c, sympy.Lt | sympy.Le)}
         words = []
@@ -223,15 +222,7 @@ def as_latex(value: Entry, digits: int | None = None) -> str:
     return str(_LatexPrinter().doprint(_over_one_denominator(value)))
 
 
-_TYPESET = {
-    "*": "\u202f",
-    "-": "−",
-    "<=": "≤",
-    ">=": "≥",
-    "!=": "≠",
-    "oo": "∞",
-    "sqrt": "√",
-} | GREEK
+_SIGNS = {"*": "\u202f", "-": "−", "<=": "≤", ">=": "≥", "!=": "≠", "oo": "∞", "sqrt": "√"}
 
 
 def as_html(value: Entry, digits: int | None = None) -> str:
@@ -244,7 +235,7 @@ def as_html(value: Entry, digits: int | None = None) -> str:
     def typeset(token: re.Match[str]) -> str:
         if token[1]:
             return f"<sup>{token[1]}</sup>"
-        return _TYPESET.get(token[0]) or html.escape(token[0])
+        return _SIGNS.get(token[0]) or GREEK.get(token[0]) or html.escape(token[0])
 
     return re.sub(r"\*\*(\d+)|\*\*|[<>!]=|\w+|.", typeset, as_text(value, digits))
 
@@ -254,6 +245,13 @@ def label_text(label: object) -> str:
     if isinstance(label, tuple):
         return f"({', '.join(map(label_text, label))})"
     return as_text(label) if type(label) is int else printable(str(label))
+
+
+def set_text(labels: Iterable[object], most: int | None = None) -> str:
+    """Some states as `{a, b, ...}`, cut to at most so many."""
+    rest = iter(labels)
+    shown = list(map(label_text, islice(rest, most))) + ["..." for _ in islice(rest, 1)]
+    return f"{{{', '.join(shown)}}}"
 
 
 def validity(condition: sympy.Basic) -> str:

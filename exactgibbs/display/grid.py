@@ -88,9 +88,7 @@ class Grid:
         """For the labels and then each column, whether it holds words or sets and no numbers."""
 
         def is_words(cell: Entry) -> bool:
-            return isinstance(cell, str) and (
-                cell[:1].isalpha() or cell.startswith(("{", "(", "["))
-            )
+            return isinstance(cell, str) and (cell[:1].isalpha() or cell[:1] in ("{", "(", "["))
 
         columns = range(len(self.columns))
         return [True, *(all(is_words(row[j]) for row in self.cells) for j in columns)]

@@ -47,13 +47,8 @@ _LATEX_SHAPES = {
     "<sub>": r"\textsubscript{{{}}}",
     "<fraction>": "({})",
 }
-_LATEX_ACCENTS = dict(
-    zip(
-        "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327",
-        "`'^~=u.\"rHvc",
-        strict=True,
-    )
-)
+_ACCENTS = "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327"
+_LATEX_ACCENTS = dict(zip(_ACCENTS, "`'^~=u.\"rHvc", strict=True))
 
 
 def latex_text(text: str) -> str:

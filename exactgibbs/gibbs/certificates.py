@@ -7,8 +7,6 @@ from typing import Protocol
 
 from exactgibbs.algebra.fields import Element
 from exactgibbs.chains.distribution import Distribution
-from exactgibbs.chains.vectors import Vector
-from exactgibbs.gibbs.kernel import Kernel
 from exactgibbs.gibbs.obstructions import DeadEnd, Loop, Move, Obstruction
 from exactgibbs.gibbs.system import KernelSystem
 from exactgibbs.tables.table import Labels
@@ -40,12 +38,8 @@ def holds(system: KernelSystem, result: Evidence, verdict: str) -> bool:
     bad = [set(members) for members, ok in zip(classes, result.consistent, strict=True) if not ok]
     if (len(good), len(bad)) != (len(result.joints), len(result.obstructions)):
         return False
-    for members, joint in zip(good, result.joints, strict=True):
-        law = joint.vector
-        if sorted(law.weights) != members or not all(
-            _fixes(system, k, law) for k in system.kernels
-        ):
-            return False
+    if not all(_is_joint(system, *pair) for pair in zip(result.joints, good, strict=True)):
+        return False
     if not all(_obstructs(system, *pair) for pair in zip(result.obstructions, bad, strict=True)):
         return False
     if bad:
@@ -58,10 +52,12 @@ def holds(system: KernelSystem, result: Evidence, verdict: str) -> bool:
     return verdict == ("compatible" if every or system.of_one_joint else "g-compatible")
 
 
-def _fixes(system: KernelSystem, kernel: Kernel, law: Vector) -> bool:
-    """Whether the law sums to 1, and πK = π."""
-    sums_to_one = system.region.vanishes(sum(law.weights.values()) - law.total)
-    return sums_to_one and kernel.step(system.field, law).equals(system.region, law)
+def _is_joint(system: KernelSystem, joint: Distribution, members: list[int]) -> bool:
+    """Whether a law lives on just these states, sums to 1, and has πK = π for every kernel."""
+    law, region = joint.vector, system.region
+    if sorted(law.weights) != members or not region.vanishes(sum(law.weights.values()) - law.total):
+        return False
+    return all(kernel.step(system.field, law).equals(region, law) for kernel in system.kernels)
 
 
 def _obstructs(system: KernelSystem, obstruction: Obstruction, members: set[int] | None) -> bool:
@@ -86,7 +82,5 @@ def _is_real(system: KernelSystem, move: Move, members: set[int] | None) -> bool
     weights, total = kernel.moves(u)
     if v not in weights or (members is not None and u not in members):
         return False
-    return system.field.ratios([weights[v], weights.get(u, 0)], total) == [
-        move.forward,
-        move.backward,
-    ]
+    forward, backward = system.field.ratios([weights[v], weights.get(u, 0)], total)
+    return bool(forward == move.forward and backward == move.backward)

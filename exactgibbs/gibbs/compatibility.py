@@ -90,17 +90,13 @@ def _examine_states(system: KernelSystem) -> Findings:
     return Findings(findings, partial(_every_slice_met, system))
 
 
-def _examine_class(system: KernelSystem, members: Sequence[int], own: OwnWeights) -> Finding:
-
-    def states() -> Sequence[int]:
-        return members
-
+def _examine_class(system: KernelSystem, members: list[int], own: OwnWeights) -> Finding:
     if move := _one_way_move(system, members, own):
-        return Obstructed(states, partial(list, move))
+        return Obstructed(members.copy, partial(list, move))
     tree = _spanning_tree(system, members, own)
     if loop := _unbalanced_loop(system, tree):
-        return Obstructed(states, partial(list, loop))
-    return Consistent(states, partial(normalised, tree.weights))
+        return Obstructed(members.copy, partial(list, loop))
+    return Consistent(members.copy, partial(normalised, tree.weights))
 
 
 def _one_way_move(system: KernelSystem, members: Sequence[int], own: OwnWeights) -> Walk | None:

@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-import inspect
 import math
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from types import MappingProxyType
 from typing import NamedTuple, cast
 
 from exactgibbs.algebra.parsing.numbers import Number
 from exactgibbs.algebra.parsing.rows import Cells, Reader, Row
 from exactgibbs.budget import require
-from exactgibbs.chains.arguments import truth_as_number
-from exactgibbs.chains.states import Tuples, tuples_of
+from exactgibbs.chains.arguments import takes, truth_as_number
+from exactgibbs.chains.states import Positions, Tuples
 from exactgibbs.display import label_text, printable
 from exactgibbs.errors import InputError, listing
 from exactgibbs.gibbs import regression
@@ -101,12 +100,9 @@ class Conditional:
         if not callable(function):
             raise InputError("from_weights needs a function; for a table, pass normalize=True")
         conditional = cls(target, given, function, name=name, normalize=True)
-        try:
-            with suppress(ValueError):  # A built-in function may not tell its signature.
-                inspect.signature(function).bind(None, *conditional.given)
-        except TypeError:
+        if not takes(function, 1 + len(conditional.given)):
             call = ", ".join(["+".join(conditional.target), *conditional.given])
-            raise InputError(f"the weight function is called as function({call})") from None
+            raise InputError(f"the weight function is called as function({call})")
         return conditional
 
     @classmethod
@@ -131,9 +127,8 @@ class Conditional:
         >>> print(eg.Model({"x": [0, 1], "y": [0, 1]}, [x, y]).compatibility().verdict)
         compatible
         """
-        return cls._of_regression(
-            target, regression.logistic(intercept, coefficients, digits), name
-        )
+        fitted = regression.logistic(intercept, coefficients, digits)
+        return cls._of_regression(target, fitted, name)
 
     @classmethod
     def multinomial(
@@ -184,21 +179,14 @@ class Conditional:
         table: object = self.table
         if isinstance(table, Mapping):
             table = {key: row if type(row) is tuple else dict(row) for key, row in table.items()}
-        return _rebuilt, (self.target, self.given, table, self.name, self.normalize)
-
-
-def _rebuilt(
-    target: Sequence[str], given: Sequence[str], table: object, name: str, normalize: bool
-) -> Conditional:
-    return Conditional(target, given, table, name=name, normalize=normalize)
+        rebuild = partial(Conditional, name=self.name, normalize=self.normalize)
+        return rebuild, (self.target, self.given, table)
 
 
 def _names(names: object, role: str) -> tuple[str, ...]:
     listed = [names] if isinstance(names, str) else names
     if not isinstance(listed, list | tuple) or not all(isinstance(name, str) for name in listed):
-        raise InputError(
-            f"{role} must be a variable's name or a list of them, not {listing([names])}"
-        )
+        raise InputError(f"{role} must be a variable's name, or a list, not {listing([names])}")
     return tuple(listed)
 
 
@@ -231,22 +219,23 @@ def slice_name(name: str, given: Sequence[str], values: Sequence[object]) -> str
     return f"{name} given {settings}" if given else name
 
 
+def positions_of(conditional: Conditional, space: Tuples) -> tuple[Positions, Positions]:
+    """Where its targets stand among the variables, and where those that it is given do."""
+    try:
+        return space.positions(conditional.target), space.positions(conditional.given)
+    except InputError as error:
+        raise InputError(f"in the conditional {conditional.name}, {error}") from None
+
+
 def read_slices(
     conditional: Conditional, space: Tuples, reader: Reader, normalize: bool = False
 ) -> list[Row]:
     """A row for each tuple of given values that a state has, the first given variable fastest."""
-    name = conditional.name
-    try:
-        target, given = (
-            list(map(space.position, v)) for v in (conditional.target, conditional.given)
-        )
-    except InputError as error:
-        raise InputError(f"in the conditional {name}, {error}") from None
+    name, (target, given) = conditional.name, positions_of(conditional, space)
     settings, size = space.part(given), math.prod([space.shape[k] for k in target])
     require("entries", size * settings.size, f"the table of {name}")
-    keys = cast("Sequence[Labels]", settings.labels)
-    values = space.of(target).labels if len(target) > 1 else space.variables[conditional.target[0]]
-    table = (conditional := with_values(conditional, space.variables)).table
+    keys, values = cast("Sequence[Labels]", settings.labels), space.values_of(target)
+    table = (conditional := with_values(conditional, space)).table
     extra = table.keys() - set(keys) if isinstance(table, Mapping) else ()
     if odd := [key for key in extra if key not in space.of(given)]:
         raise InputError(
@@ -255,35 +244,32 @@ def read_slices(
         )
 
     def place(s: int, k: int) -> str:
-        return (
-            f"the entry {label_text(values[k])} of {slice_name(name, conditional.given, keys[s])}"
-        )
+        where = slice_name(name, conditional.given, keys[s])
+        return f"the entry {label_text(values[k])} of {where}"
 
     lines = [slice_cells(conditional, values, key) for key in keys]
     return reader.rows(lines, place, normalize=normalize or conditional.normalize)
 
 
-def with_values(conditional: Conditional, variables: Mapping[str, Labels]) -> Conditional:
+def with_values(conditional: Conditional, space: Tuples) -> Conditional:
     """With rows under their keys, and a regression as its weights: both need the values."""
-    if isinstance(rows := conditional.table, Table):
-        targets, given, name = conditional.target, conditional.given, conditional.name
-        keys = tuples_of([variables[v] for v in given])
-        values = (
-            tuples_of([variables[v] for v in targets]) if targets[1:] else variables[targets[0]]
-        )
-        cells = rows.aligned(keys if given[1:] else variables[given[0]], values, name).cells
+    name, table = conditional.name, conditional.table
+    keyed: object
+    if isinstance(table, Regression):
+        with naming(f"the regression of {name}"):
+            keyed = table.weights(conditional.target[0], space.variables)
+    elif isinstance(table, Table):
+        targets, given = positions_of(conditional, space)
+        keys = space.of(given).labels
+        cells = table.aligned(space.values_of(given), space.values_of(targets), name).cells
         if len(cells) != len(keys):
-            raise InputError(
-                f"the table of {name} has {len(cells):,} rows, and needs {len(keys):,}"
-            )
+            counts = f"{len(cells):,} rows, and needs {len(keys):,}"
+            raise InputError(f"the table of {name} has {counts}")
         keyed = dict(zip(keys, cells, strict=True))
-        return Conditional(targets, given, keyed, name=name, normalize=conditional.normalize)
-    if not isinstance(conditional.table, Regression):
+    else:
         return conditional
-    [target], name = conditional.target, conditional.name
-    with naming(f"the regression of {name}"):
-        weights = conditional.table.weights(target, variables)
-    return Conditional(target, conditional.given, weights, name=name, normalize=True)
+    normalize = conditional.normalize
+    return Conditional(conditional.target, conditional.given, keyed, name=name, normalize=normalize)
 
 
 def slice_cells(conditional: Conditional, values: Labels, key: Labels) -> Cells:

@@ -10,7 +10,7 @@ from exactgibbs.chains.states import Product, Tuples
 from exactgibbs.chains.sums import Across, require_not_transposed, require_unit_sums
 from exactgibbs.display import label_text
 from exactgibbs.errors import InputError, Remedy, advice, listing
-from exactgibbs.gibbs.conditional import Conditional, read_slices
+from exactgibbs.gibbs.conditional import Conditional, positions_of, read_slices
 from exactgibbs.gibbs.hard_constraints import narrowed, require_closed
 from exactgibbs.gibbs.kernel import Kernel
 from exactgibbs.gibbs.regression import Regression
@@ -56,11 +56,10 @@ def read_conditionals(
     if states is not None:
         space = narrowed(space, set(map(space.index, _as_tuples(states))))
     reader, normalize = Reader(options.get("max_denominator")), options.get("normalize", False)
-    kernels = []
-    for c in conditionals:
-        slices = read_slices(c, space, reader, normalize)
-        targets, given = (tuple(map(space.position, names)) for names in (c.target, c.given))
-        kernels.append(Kernel(c.name, space, targets, given, slices))
+    kernels = [
+        Kernel(c.name, space, *positions_of(c, space), read_slices(c, space, reader, normalize))
+        for c in conditionals
+    ]
     region = reader.finish(options.get("assume"))
     for conditional, kernel in zip(conditionals, kernels, strict=True):
         if not (normalize or conditional.normalize):
@@ -146,7 +145,6 @@ def _require_alike(a: Table, b: Table) -> None:
             "that both have a row for each value of X1"
         )
     if a.shape != b.shape:
-        hint = (
-            "; rows index X1 in both, so one may be transposed" if a.shape == b.shape[::-1] else ""
-        )
+        is_turned = a.shape == b.shape[::-1]
+        hint = "; rows index X1 in both, so one may be transposed" if is_turned else ""
         raise InputError("A is {} x {} and B is {} x {}".format(*a.shape, *b.shape) + hint)

@@ -15,7 +15,7 @@ from exactgibbs.algebra.guarded import condition_of, guarded, plain
 from exactgibbs.algebra.regions.region import Region
 from exactgibbs.budget import timed
 from exactgibbs.chains.arguments import Law, read_law
-from exactgibbs.chains.divergence import relative_entropy
+from exactgibbs.chains.divergence import absolute_sum, relative_entropy
 from exactgibbs.chains.vectors import Vector
 from exactgibbs.errors import InputError, listing
 from exactgibbs.gibbs.kernel import Kernel
@@ -27,9 +27,7 @@ Pairs = Sequence[tuple[Element, Element]]
 
 
 def _absolute_differences(region: Region, pairs: Pairs) -> sympy.Expr:
-    parts = [region.absolute(stated - own) for stated, own in pairs]
-    settled = sum((element for element, _ in parts), region.field.quotient(0))
-    return region.field.to_sympy(settled) + sympy.Add(*(term for _, term in parts if term != 0))
+    return absolute_sum(region, (stated - own for stated, own in pairs))
 
 
 def _squared_differences(region: Region, pairs: Pairs) -> sympy.Expr:

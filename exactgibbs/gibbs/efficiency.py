@@ -162,9 +162,9 @@ def group_text(group: Sequence[Key]) -> str:
 def compare_scans(
     system: KernelSystem,
     function: Function,
-    among: Among = None,
-    weights: ScanWeights = None,
-    update: UpdateChoice = None,
+    among: Among,
+    weights: ScanWeights,
+    update: UpdateChoice,
 ) -> ScanComparison:
     """Some scans, by default every order. If they are all orders, the random scan joins them."""
     chosen = _chosen(system, among, weights, update)
@@ -218,10 +218,7 @@ def _cost(
 
 
 def best_scan_weight(
-    system: KernelSystem,
-    function: Function,
-    weights: ScanWeights = None,
-    update: UpdateChoice = None,
+    system: KernelSystem, function: Function, weights: ScanWeights, update: UpdateChoice
 ) -> Minimum:
     """The least asymptotic variance of a random scan, over all parameters that it depends on."""
     if weights is None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import combinations
 
 from exactgibbs.algebra.enclosure import Enclosure, largest
@@ -12,13 +11,15 @@ from exactgibbs.chains.arguments import Function, Law
 from exactgibbs.chains.enclosures import EnclosedChain, EnclosedLaw
 from exactgibbs.chains.enclosures.enclosed_values import exactly, read_digits
 from exactgibbs.display import Grid
-from exactgibbs.errors import InputError, NotUniqueError
-from exactgibbs.gibbs.orders import Comparison, Order, read_orders
+from exactgibbs.errors import InputError
+from exactgibbs.gibbs.orders import Comparison, OrderResult, read_orders
 from exactgibbs.gibbs.scans import ScanDescription
 from exactgibbs.gibbs.system import KernelSystem
 from exactgibbs.gibbs.updates import UpdateChoice
 from exactgibbs.lazy import cached_property, constant
 from exactgibbs.progress import counting
+
+EnclosedOrder = OrderResult[EnclosedChain, EnclosedLaw, Enclosure]
 
 
 class EnclosedModel:
@@ -42,52 +43,12 @@ class EnclosedModel:
         (0.419048, 0.019048, 0.038095)
         """
         orders = read_orders(self.system, among)
+        results: list[EnclosedOrder] = []
         with counting(orders, len(orders), "orders") as counted:
-            results = [self._result(order, function, start, update) for order in counted]
+            for order in counted:
+                scan = ScanDescription(order=order, update=update).chain(self.system)
+                results.append(OrderResult.of(order, scan.enclosed(self.digits), function, start))
         return EnclosedComparison(results, function, self.digits)
-
-    def _result(
-        self, order: Order, function: Function | None, start: Law | None, update: UpdateChoice
-    ) -> EnclosedOrder:
-        scan = EnclosedChain(
-            ScanDescription(order=order, update=update).chain(self.system).engine, self.digits
-        )
-        if start is None:
-            laws = scan.stationary_distributions
-        else:
-            laws = (scan.long_run_distribution(start),)
-        estimates = () if function is None else tuple(law.expect(function) for law in laws)
-        return EnclosedOrder(order, scan, laws, estimates)
-
-
-@dataclass(frozen=True)
-class EnclosedOrder:
-    """The long run of one order: a law for each recurrent class, or the one from a given start."""
-
-    order: Order
-    scan: EnclosedChain
-    laws: tuple[EnclosedLaw, ...]
-    estimates: tuple[Enclosure, ...]
-    """The function's mean under each law. Empty if no function was given."""
-
-    @property
-    def converges(self) -> bool:
-        """Whether the laws after n sweeps converge. If not, `laws` are long-run averages."""
-        return set(self.scan.engine.generic.periods) == {1}
-
-    @property
-    def law(self) -> EnclosedLaw:
-        """The one long-run law. Raises `NotUniqueError` if it depends on the start."""
-        if len(self.laws) > 1:
-            raise NotUniqueError(f"the long run of {', '.join(self.order)} depends on the start")
-        return self.laws[0]
-
-    @property
-    def estimate(self) -> Enclosure:
-        """The function's mean under `law`. Raises `InputError` if there was no function."""
-        if self.law and not self.estimates:
-            raise InputError("there is no estimate, since compare_orders was given no function")
-        return self.estimates[0]
 
 
 class EnclosedComparison(Comparison[EnclosedOrder]):

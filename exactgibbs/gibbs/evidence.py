@@ -46,6 +46,7 @@ class Compatibility(Generic[ModelType]):
     def __init__(self, model: ModelType) -> None:
         self.model, self.system = model, model.system
         self._search = CaseSearch(model) if self.system.field.parameters else ()
+        self._verdict = Verdict.UNDECIDED
 
     @property
     def verdict(self) -> Verdict:
@@ -56,10 +57,9 @@ class Compatibility(Generic[ModelType]):
         >>> print(pair.compatibility().verdict)
         incompatible
         """
-        verdict: Verdict = vars(self).get("verdict") or self._find_verdict()
-        if verdict is not Verdict.UNDECIDED:
-            vars(self)["verdict"] = verdict
-        return verdict
+        if self._verdict is Verdict.UNDECIDED:
+            self._verdict = self._find_verdict()
+        return self._verdict
 
     def _find_verdict(self) -> Verdict:
         if not self.system.field.parameters:
@@ -127,10 +127,8 @@ class Compatibility(Generic[ModelType]):
         """
         if not any(self.consistent):
             raise InputError(f"no joint satisfies the conditionals: {self.obstructions[0]}")
-        if not self.unique:
-            raise NotUniqueError(
-                f"every mixture of {sum(self.consistent)} joints is one; use joints"
-            )
+        if (count := sum(self.consistent)) > 1:
+            raise NotUniqueError(f"every mixture of {count} joints is one; use joints")
         return self.joints[0]
 
     @constant

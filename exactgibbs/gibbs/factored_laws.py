@@ -36,9 +36,8 @@ class Drawn:
         if fibre not in self.rates.weights:
             return [], []
         weights = list(filter(None, kernel.fibres[fibre].weights))
-        return kernel.support(fibre), field.ratios(
-            weights, self.rates.total, self.rates.weights[fibre]
-        )
+        rates, total = self.rates
+        return kernel.support(fibre), field.ratios(weights, total, rates[fibre])
 
     def known_marginal(self, positions: Sequence[int]) -> Vector | None:
         return self._marginal(positions)

@@ -13,7 +13,7 @@ from functools import lru_cache
 from itertools import cycle
 
 from exactgibbs.budget import require
-from exactgibbs.chains.states import Tuples, numbering, settings, strides_of
+from exactgibbs.chains.states import Positions, Tuples, numbering, settings, strides_of
 from exactgibbs.chains.subspace import Subspace
 from exactgibbs.lazy import cached_property
 
@@ -21,9 +21,7 @@ from exactgibbs.lazy import cached_property
 class Fibres(ABC):
     """Where the fibres of a kernel lie in a space."""
 
-    def __init__(
-        self, shape: tuple[int, ...], targets: tuple[int, ...], given: tuple[int, ...]
-    ) -> None:
+    def __init__(self, shape: tuple[int, ...], targets: Positions, given: Positions) -> None:
         self.shape, self.targets, self.given = shape, targets, given
 
     def _over(self, variables: Sequence[int], numbered_by: Sequence[int]) -> list[int]:
@@ -99,9 +97,7 @@ class Fibres(ABC):
 class FibreIndex(Fibres):
     """The fibres in a whole product of values. They depend only on its shape."""
 
-    def __init__(
-        self, shape: tuple[int, ...], targets: tuple[int, ...], given: tuple[int, ...]
-    ) -> None:
+    def __init__(self, shape: tuple[int, ...], targets: Positions, given: Positions) -> None:
         super().__init__(shape, targets, given)
         self._links: dict[tuple[tuple[int, ...], int], list[list[int]]] = {}
 
@@ -170,7 +166,7 @@ class FibreIndex(Fibres):
 class ListedFibres(Fibres):
     """The fibres in a `Subspace`. Only those that hold a state exist, and only their slices."""
 
-    def __init__(self, space: Subspace, targets: tuple[int, ...], given: tuple[int, ...]) -> None:
+    def __init__(self, space: Subspace, targets: Positions, given: Positions) -> None:
         super().__init__(space.shape, targets, given)
         offsets, self._values = self.offsets, space.projection(targets)
         pairs = zip(space.numbers, self._values, strict=True)
@@ -217,7 +213,7 @@ def _ranks(numbers: Sequence[int]) -> tuple[list[int], int]:
 _shared = lru_cache(maxsize=256)(FibreIndex)  # Theorem checking builds many models of few shapes.
 
 
-def fibres_in(space: Tuples, targets: tuple[int, ...], given: tuple[int, ...]) -> Fibres:
+def fibres_in(space: Tuples, targets: Positions, given: Positions) -> Fibres:
     """The fibres of a kernel with these variables."""
     if type(space) is Subspace:
         return ListedFibres(space, targets, given)

@@ -4,12 +4,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from exactgibbs.algebra.fields import Weight
-from exactgibbs.algebra.parsing.rows import Cells, Provenance, Reader, Row
+from exactgibbs.algebra.parsing.rows import Cells, Provenance, Row
 from exactgibbs.algebra.regions.region import Region
 from exactgibbs.budget import require
 from exactgibbs.chains.distribution import Distribution, product_of
 from exactgibbs.chains.states import Product
-from exactgibbs.chains.sums import require_unit_sums
+from exactgibbs.chains.sums import read_unit_row
+from exactgibbs.chains.vectors import sparse_row
 from exactgibbs.display import label_text
 from exactgibbs.errors import InputError
 from exactgibbs.gibbs.construct import ReadModel
@@ -45,8 +46,7 @@ def read_joint(joint: object, labels: VariableLabels, options: ReadingOptions) -
         space = product_of(states, own if labels is None else named(labels, len(states[0])))
         indices = list(map(space.index, states))
         row, region, provenance = _read(space, indices, list(mapping.values()), options)
-        weights = {u: weight for u, weight in zip(indices, row.weights, strict=True) if weight}
-        return _of_weights(space, region, weights, row.scale), provenance
+        return _of_weights(space, region, sparse_row(indices, row.weights), row.scale), provenance
 
     def read_whole(space: Product, cells: Cells, notes: tuple[str, ...] = ()) -> ReadModel:
         row, region, provenance = _read(space, range(space.size), cells, options)
@@ -69,11 +69,7 @@ def _read(
     def place(k: int) -> str:
         return f"entry {label_text(space.label(indices[k]))} of the joint"
 
-    reader, normalize = Reader(options.get("max_denominator")), options.get("normalize", False)
-    row = reader.row(cells, place, normalize=normalize)
-    region = reader.finish(options.get("assume"), nonzero_rows=True)
-    require_unit_sums(reader, [row], lambda _: "the joint", normalize=normalize)
-    return row, region, reader.provenance
+    return read_unit_row(cells, place, "the joint", options)
 
 
 def _of_weights(
@@ -112,9 +108,7 @@ def _flattened(nested: Any, depth: int) -> tuple[tuple[int, ...], list[Any]]:
         parts = [list(p) if getattr(p, "ndim", 1) > 1 else as_cells(p, "the joint") for p in level]
         shape.append(len(parts[0]))
         if not shape[-1] or any(len(part) != shape[-1] for part in parts):
-            raise InputError(
-                "the joint is ragged or empty: its lists at one depth differ in length"
-            )
+            raise InputError("the joint is ragged or empty: lists at one depth differ in length")
         require("states", len(parts) * shape[-1], "this joint")
         level = [cell for column in zip(*parts, strict=True) for cell in column]
     return tuple(shape), level

@@ -16,7 +16,7 @@ from exactgibbs.algebra.regions.field_map import FieldMap
 from exactgibbs.budget import require
 from exactgibbs.chains.drawing import Urn
 from exactgibbs.chains.factors import Redraw
-from exactgibbs.chains.states import Tuples
+from exactgibbs.chains.states import Positions, Tuples
 from exactgibbs.chains.vectors import Vector, sparse_row
 from exactgibbs.gibbs.conditional import Signature, slice_name
 from exactgibbs.gibbs.fibre_index import Fibres, fibres_in
@@ -30,8 +30,8 @@ class Kernel:
         self,
         name: str,
         space: Tuples,
-        targets: tuple[int, ...],
-        given: tuple[int, ...],
+        targets: Positions,
+        given: Positions,
         slices: list[Row],
         fibre_index: Fibres | None = None,
     ) -> None:

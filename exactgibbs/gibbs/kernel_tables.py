@@ -1,8 +1,6 @@
 """A kernel's table in SymPy numbers: as a `Conditional` again, or as a grid to show."""
 
-from collections.abc import Hashable, Sequence
-
-import sympy
+from collections.abc import Hashable
 
 from exactgibbs.algebra.fields import Field
 from exactgibbs.chains.states import Tuples
@@ -26,11 +24,9 @@ def as_grid(field: Field, kernel: Kernel, in_pair: bool, most: int | None) -> Gr
     across = kernel.space.of(kernel.targets)
     down = kernel.space.of(kernel.fibre_index.others) if in_pair else kernel.given_space
     slices = (kernel.fibres if in_pair else kernel.slices)[:most]
-    cells: Sequence[Sequence[sympy.Expr]] = [
-        field.ratios(r.weights[:most], r.total or 1) for r in slices
-    ]
+    cells = [field.ratios(row.weights[:most], row.total or 1) for row in slices]
     if in_pair and kernel.targets == (0,):
-        cells, down, across = list(zip(*cells, strict=True)), across, down
+        cells, down, across = list(map(list, zip(*cells, strict=True))), across, down
     shown, whole = len(cells) * len(cells[0]), down.size * across.size
     corner = " \\ ".join(", ".join(space.variables) for space in (down, across))
     note = f"{shown:,} of {whole:,} entries shown" if shown < whole else ""

@@ -662,10 +662,8 @@ class Model:
         >>> pair.given(X2=1).compatibility().joint()[0,]
         1/3
         """
-        observed = (
-            values if isinstance(values, str) else as_mapping({} if values is None else values)
-        )
-        if observed is None:
+        values = {} if values is None else values
+        if (observed := values if isinstance(values, str) else as_mapping(values)) is None:
             raise InputError("given takes values by name, as in given(age='old')")
         fixed = read_values(self.variables, observed) | read_values(self.variables, more)
         if isinstance(self.definition, FactorGraph):

@@ -6,9 +6,9 @@ import math
 from abc import abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import cmp_to_key
 from itertools import combinations, permutations
-from typing import TypeVar
+from typing import TYPE_CHECKING, Generic, Self, TypeVar, cast
 
 import sympy
 
@@ -30,10 +30,16 @@ from exactgibbs.gibbs.updates import UpdateChoice
 from exactgibbs.lazy import cached_property, constant
 from exactgibbs.progress import counting
 
+if TYPE_CHECKING:
+    from exactgibbs.chains.enclosures import EnclosedChain, EnclosedLaw
+
 Order = tuple[str, ...]
 Key = Order | str
 """A sweep is keyed by its order, and any other scan by its name."""
 Result = TypeVar("Result")
+Chain = TypeVar("Chain", bound="MarkovChain | EnclosedChain")
+LawType = TypeVar("LawType", bound="Distribution | EnclosedLaw")
+Value = TypeVar("Value")
 
 
 def key_text(key: Key) -> str:
@@ -86,7 +92,7 @@ class Comparison(Mapping[Key, Result]):
 
 
 @dataclass(frozen=True)
-class OrderResult:
+class OrderResult(Generic[Chain, LawType, Value]):
     """The long run of one order: a law for each recurrent class, or the one from a given start.
 
     >>> result = pair.compare_orders("X1*X2")["X1", "X2"]
@@ -95,10 +101,28 @@ class OrderResult:
     """
 
     order: Order
-    scan: MarkovChain
-    laws: tuple[Distribution, ...]
-    estimates: tuple[sympy.Expr, ...]
+    scan: Chain
+    laws: tuple[LawType, ...]
+    estimates: tuple[Value, ...]
     """The function's mean under each law. Empty if no function was given."""
+
+    @classmethod
+    def of(cls, order: Order, scan: Chain, function: Function | None, start: Law | None) -> Self:
+        """The result of a scan, exact or enclosed, for the library's own use."""
+        if start is None:
+            laws = cast("tuple[LawType, ...]", scan.stationary_distributions)
+        else:
+            laws = (cast("LawType", scan.long_run_distribution(start)),)
+        estimates = () if function is None else tuple(law.expect(function) for law in laws)
+        return cls(order, scan, laws, cast("tuple[Value, ...]", estimates))
+
+    def _the_one(self, by_class: Sequence[Result]) -> Result:
+        if len(by_class) > 1:
+            raise NotUniqueError(
+                f"the order {', '.join(self.order)} has {len(by_class)} recurrent classes; "
+                "use laws and estimates, or give a start"
+            )
+        return by_class[0]
 
     @property
     def converges(self) -> bool:
@@ -107,24 +131,19 @@ class OrderResult:
         >>> pair.compare_orders("X1*X2")["X2", "X1"].converges
         True
         """
-        return self.scan.is_aperiodic
+        return set(self.scan.engine.generic.periods) == {1}
 
     @property
-    def law(self) -> Distribution:
+    def law(self) -> LawType:
         """The one long-run law. Raises `NotUniqueError` if it depends on the start.
 
         >>> pair.compare_orders("X1*X2")["X2", "X1"].law[0, 0]
         9/35
         """
-        if len(self.laws) > 1:
-            raise NotUniqueError(
-                f"the order {', '.join(self.order)} has {len(self.laws)} recurrent classes; "
-                "use laws and estimates, or give a start"
-            )
-        return self.laws[0]
+        return self._the_one(self.laws)
 
     @property
-    def estimate(self) -> sympy.Expr:
+    def estimate(self) -> Value:
         """The function's mean under `law`. Raises `InputError` if there was no function.
 
         >>> pair.compare_orders("X1*X2")["X2", "X1"].estimate
@@ -132,18 +151,13 @@ class OrderResult:
         """
         if not self.estimates:
             raise InputError("there is no estimate, since compare_orders was given no function")
-        return self.estimates[self.laws.index(self.law)]
+        return self._the_one(self.estimates)
 
 
-def _result(
-    scan: MarkovChain, order: Order, function: Function | None, start: Law | None
-) -> OrderResult:
-    laws = scan.stationary_distributions if start is None else (scan.long_run_distribution(start),)
-    estimates = () if function is None else tuple(law.expect(function) for law in laws)
-    return OrderResult(order, scan, laws, estimates)
+ExactOrder = OrderResult[MarkovChain, Distribution, sympy.Expr]
 
 
-class OrderComparison(Comparison[OrderResult]):
+class OrderComparison(Comparison[ExactOrder]):
     """The result of each order, and the largest differences between orders from the same start.
 
     >>> comparison = pair.compare_orders("X1*X2")
@@ -161,11 +175,11 @@ class OrderComparison(Comparison[OrderResult]):
     ) -> None:
         self._function, self._start, self._update = function, start, update
         orders = read_orders(system, among)
+        self._results = {}
         with counting(orders, len(orders), "orders") as counted:
-            self._results = {}
             for order in counted:
                 scan = ScanDescription(order=order, update=update).chain(system)
-                self._results[order] = _result(scan, order, function, start)
+                self._results[order] = OrderResult.of(order, scan, function, start)
 
     @cached_property
     def _outcomes(self) -> list[list[Distribution]]:
@@ -216,10 +230,8 @@ class OrderComparison(Comparison[OrderResult]):
         """Where a class of some order splits, the start matters, and the formula may be wrong."""
 
         def ask(engine: ScanEngine) -> OrderComparison:
-            orders = [result.order for result in self.values()]
-            return OrderComparison(
-                engine.scan.system, self._function, orders, self._start, self._update
-            )
+            system, orders = engine.scan.system, [result.order for result in self.values()]
+            return OrderComparison(system, self._function, orders, self._start, self._update)
 
         engines = (result.scan.engine for result in self.values() if result.scan.parameters)
         guards = (Guard(engine, ask) for engine in engines if isinstance(engine, ScanEngine))
@@ -238,10 +250,9 @@ class OrderComparison(Comparison[OrderResult]):
                 of_class = f" (class {k + 1})" if len(result.laws) > 1 else ""
                 rows.append(", ".join(result.order) + of_class)
                 cells.append([*result.estimates[k : k + 1], "yes" if result.converges else "no"])
-        columns = ["converges"] if self._function is None else ["estimate", "converges"]
         if self._function is None:
-            return Grid(cells, rows, columns, "order")
-        return Grid(cells, rows, columns, "order", "spread", self.spread)
+            return Grid(cells, rows, ["converges"], "order")
+        return Grid(cells, rows, ["estimate", "converges"], "order", "spread", self.spread)
 
 
 def _key(law: Vector) -> Hashable:
@@ -257,9 +268,8 @@ def largest(values: Iterable[sympy.Expr]) -> sympy.Expr:
     if any(value.free_symbols for value in distinct):
         return sympy.Max(*distinct, evaluate=False)
     field = field_of(distinct)
-    return reduce(
-        lambda a, b: a if field.sign(field.element(a) - field.element(b)) > 0 else b, distinct
-    )
+    by_size = cmp_to_key(lambda a, b: field.sign(field.element(a) - field.element(b)))
+    return max(distinct, key=by_size)
 
 
 def orders_keeping(system: KernelSystem, joint: Law) -> tuple[Order, ...]:

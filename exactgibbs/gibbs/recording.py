@@ -16,9 +16,9 @@ import sympy
 from exactgibbs.algebra.fields import Element
 from exactgibbs.budget import require, timed
 from exactgibbs.chains.arguments import Function
-from exactgibbs.chains.correlation import as_vector, centred, integral, summed_future
+from exactgibbs.chains.correlation import centred, integral, summed_future
 from exactgibbs.chains.guards import Guard
-from exactgibbs.chains.vectors import Vector
+from exactgibbs.chains.vectors import Vector, as_vector
 from exactgibbs.gibbs.scans.base import Scan
 from exactgibbs.gibbs.scans.scan_engine import ScanEngine
 

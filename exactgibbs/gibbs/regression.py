@@ -84,14 +84,12 @@ class Regression:
         """The function of a value and the predictors' values that gives the value's weight."""
         odds_ratio = cache(partial(_odds_ratio, digits=self.digits))
         position = {name: k for k, name in enumerate(self.predictors)}
+
+        def coded(term: tuple[Part, ...]) -> list[tuple[int, dict[Hashable, list[_Piece]]]]:
+            return [(position[part.variable], _pieces(_coding(part, variables))) for part in term]
+
         terms = {
-            _event(target, value, variables[target]): [
-                (
-                    coefficient,
-                    [(position[p.variable], _pieces(_coding(p, variables))) for p in term],
-                )
-                for term, coefficient in equation
-            ]
+            _event(target, value, variables[target]): [(c, coded(term)) for term, c in equation]
             for value, equation in self.equations
         }
 
@@ -173,9 +171,8 @@ def _equation(intercept: Number, coefficients: Coefficients) -> Equation:
             if (levels := as_mapping(given)) is not None:
                 terms += [((Part(key, level),), _coefficient(c)) for level, c in levels.items()]
                 continue
-            factors = (
-                str(f).partition("=") for f in (key if type(key) is tuple else str(key).split(":"))
-            )
+            written = key if type(key) is tuple else str(key).split(":")
+            factors = (str(factor).partition("=") for factor in written)
             parts = tuple(Part(name.strip(), level.strip() or None) for name, _, level in factors)
             terms.append((parts, _coefficient(given)))
     return tuple(terms)

@@ -11,7 +11,7 @@ from exactgibbs.chains.grammar import read_state
 from exactgibbs.chains.inputs import is_zero
 from exactgibbs.chains.states import Product
 from exactgibbs.errors import InputError, TooLargeError
-from exactgibbs.gibbs.conditional import Conditional, slice_cells, with_values
+from exactgibbs.gibbs.conditional import Conditional, positions_of, slice_cells, with_values
 from exactgibbs.gibbs.construct import ReadModel, read_conditionals
 from exactgibbs.gibbs.hard_constraints import KernelSource, Setting, explore
 from exactgibbs.tables.options import NumberOptions
@@ -68,12 +68,9 @@ class UnreadConditionals:
 
     def _supports(self, conditional: Conditional) -> KernelSource:
         """The conditional with 1 for each entry that is not zero."""
-        space = self.space
-        targets = tuple(map(space.position, conditional.target))
-        given = tuple(map(space.position, conditional.given))
-        block, settings = space.of(targets), space.of(given)
-        plain = with_values(conditional, space.variables)
-        values = block.labels if len(targets) > 1 else space.variables[conditional.target[0]]
+        targets, given = positions_of(conditional, self.space)
+        values, settings = self.space.values_of(targets), self.space.of(given)
+        plain = with_values(conditional, self.space)
 
         def slice_for(setting: Setting) -> Row:
             cells = slice_cells(plain, values, settings.label(settings.number_of(setting)))
@@ -85,4 +82,4 @@ class UnreadConditionals:
 def _calls(space: Product, conditionals: Sequence[Conditional]) -> int:
     """The entries of all the tables that are given as functions."""
     scopes = (c.target + c.given for c in conditionals if callable(c.table))
-    return sum(space.of(list(map(space.position, scope))).size for scope in scopes)
+    return sum(space.of(space.positions(scope)).size for scope in scopes)

@@ -37,9 +37,8 @@ def table_variables(shape: tuple[int, ...], labels: VariableLabels, first: int) 
     variables = named(labels, len(shape))
     for (name, values), size in zip(variables.items(), shape, strict=True):
         if len(values) != size:
-            raise InputError(
-                f"{name} has {len(values)} labels, and the table has {size} values of it"
-            )
+            counts = f"{len(values)} labels, and the table has {size} values of it"
+            raise InputError(f"{name} has {counts}")
     return Product(variables)
 
 
@@ -47,12 +46,9 @@ def named(labels: VariableLabels, count: int) -> dict[str, Labels]:
     """The labels of so many variables, by name."""
     if not isinstance(labels, Mapping | list | tuple) or len(labels) != count:
         raise InputError(f"labels must give the values of {count} variables")
-    pairs = (
-        labels.items()
-        if isinstance(labels, Mapping)
-        else zip(default_names(count), labels, strict=True)
-    )
-    return {str(name): read_labels(values, str(name)) for name, values in pairs}
+    if not isinstance(labels, Mapping):
+        labels = dict(zip(default_names(count), labels, strict=True))
+    return {str(name): read_labels(values, str(name)) for name, values in labels.items()}
 
 
 def default_names(count: int) -> list[str]:

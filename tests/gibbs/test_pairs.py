@@ -114,7 +114,7 @@ def test_verify_rejects_forged_evidence():
     )
     assert not result.verify()
     result = model_of("leaky").compatibility()
-    vars(result)["verdict"] = eg.Verdict.COMPATIBLE
+    vars(result)["_verdict"] = eg.Verdict.COMPATIBLE
     assert not result.verify()
 
 

@@ -8,7 +8,7 @@ from exactgibbs.budget import require
 from exactgibbs.chains.distribution import Distribution
 from exactgibbs.chains.vectors import Vector, mixture, normalised
 from exactgibbs.display import preformatted
-from exactgibbs.errors import GIVE_VALUES, NeedsValuesError, advice, listing
+from exactgibbs.errors import GIVE_FRACTIONS, GIVE_VALUES, NeedsValuesError, advice, listing
 from exactgibbs.gibbs.compatibility import examine
 from exactgibbs.gibbs.system import KernelSystem
 
@@ -21,9 +21,7 @@ class Answer(ABC):
     def __init__(self, system: KernelSystem, question: str) -> None:
         field = system.field
         if field.is_symbolic:
-            remedy = (
-                GIVE_VALUES if field.parameters else "replace roots and exponentials by fractions"
-            )
+            remedy = GIVE_VALUES if field.parameters else GIVE_FRACTIONS
             constants = (expression for expression in field.expressions if expression)
             raise NeedsValuesError(
                 f"{question} needs rational entries, and these depend on "

@@ -37,6 +37,7 @@ class PrintedReader(Reader):
     def __init__(self, digits: int | None) -> None:
         super().__init__()
         self._written: dict[Row, tuple[Sequence[object], Place]] = {}
+        self._bands: dict[Kernel, list[list[Band]]] = {}
         self._stated_unit = None
         if digits is not None:
             require("digits", read_count(digits, "digits", 1), "this rounding")
@@ -48,7 +49,7 @@ class PrintedReader(Reader):
             row: (cells, list(map(place, range(len(cells)))).__getitem__)
             for row, (cells, place) in self._written.items()
         }
-        return vars(self) | {"_written": written}
+        return vars(self) | {"_written": written, "_bands": {}}
 
     def rows(
         self,
@@ -64,12 +65,8 @@ class PrintedReader(Reader):
         if self._stated_unit:
             cells = [str(cell) if is_float(cell) else cell for cell in cells]
         for k, cell in enumerate(cells):
-            if (
-                is_float(cell)
-                and isinstance(cell, SupportsFloat)
-                and math.isfinite(cell)
-                and is_noise(cell)
-            ):
+            is_finite = isinstance(cell, SupportsFloat) and is_float(cell) and math.isfinite(cell)
+            if is_finite and is_noise(cell):
                 raise InputError(
                     f"{place(k)} is the float {cell}, which shows no rounding"
                     + advice("give the entries as they were printed", _STATE_DIGITS)
@@ -78,8 +75,13 @@ class PrintedReader(Reader):
         self._written[row] = cells, place
         return row
 
-    def bands(self, kernel: Kernel) -> Iterator[list[Band]]:
+    def bands(self, kernel: Kernel) -> list[list[Band]]:
         """The bands of each slice. A slice of zeros that no law rounds to is undefined."""
+        if kernel not in self._bands:
+            self._bands[kernel] = list(self._read_bands(kernel))
+        return self._bands[kernel]
+
+    def _read_bands(self, kernel: Kernel) -> Iterator[list[Band]]:
         written = [self._written[row] for row in kernel.slices]
         shown = iter(last_places([cell for cells, _ in written for cell in cells]))
         for row, (cells, place) in zip(kernel.slices, written, strict=True):

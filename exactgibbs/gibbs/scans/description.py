@@ -44,14 +44,9 @@ def _systematic(sampler: Sampler, scan: ScanDescription) -> Scan:
 
 def _random(sampler: Sampler, scan: ScanDescription) -> Scan:
     system = sampler.system
-    shares, region, field_map = read_shares(
-        system.region,
-        scan.weights_in_order(system),
-        len(system.kernels),
-        "conditionals",
-        scan.normalize,
-    )
-    return random_scan(sampler, region, field_map, shares)
+    weights, count = scan.weights_in_order(system), len(system.kernels)
+    read = read_shares(system.region, weights, count, "conditionals", scan.normalize)
+    return random_scan(sampler, *read)
 
 
 SCAN_KINDS = {

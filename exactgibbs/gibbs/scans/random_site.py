@@ -35,7 +35,7 @@ class RandomScan(Scan):
         shares = self.shares.mapped(field_map)
         if not shares.weights:
             raise OutsideRegionError("every weight of the scan is zero at these values")
-        return random_scan(self.sampler, region, field_map, shares)
+        return random_scan(self.sampler, shares, region, field_map)
 
     def weights(self) -> list[Weight]:
         return [*super().weights(), *self.shares.weights.values()]
@@ -126,7 +126,7 @@ class PairScan(GibbsRandomScan):
 
 
 def random_scan(
-    sampler: Sampler, region: Region, field_map: FieldMap, shares: Vector
+    sampler: Sampler, shares: Vector, region: Region, field_map: FieldMap
 ) -> RandomScan:
     """The random scan with these shares, which lie in the target of `field_map`."""
     system = sampler.system

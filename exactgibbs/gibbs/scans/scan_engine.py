@@ -14,7 +14,7 @@ from exactgibbs.algebra.regions.region import Region
 from exactgibbs.chains.chain import MarkovChain
 from exactgibbs.chains.distribution import Distribution
 from exactgibbs.chains.engine import Engine
-from exactgibbs.chains.vectors import Vector
+from exactgibbs.chains.inputs import read_shares
 from exactgibbs.gibbs.nonzero import where_nonzero
 from exactgibbs.gibbs.scans.base import Scan
 from exactgibbs.gibbs.scans.random_site import random_scan
@@ -54,9 +54,7 @@ def _usual_scans(sampler: Sampler) -> Iterator[tuple[str, Sequence[Distribution]
     for order in permutations(every) if len(every) <= 4 else (every, every[::-1]):
         names = ", ".join(system.names[k] for k in order)
         yield f"the scan {names}", ScanEngine(sweep(sampler, order)).class_distributions()
-    same = FieldMap.into(system.field, system.field)
-    equal = Vector(dict.fromkeys(every, 1), len(every))
-    scan = random_scan(sampler, system.region, same, equal)
+    scan = random_scan(sampler, *read_shares(system.region, None, len(every), "conditionals"))
     yield "the random scan", ScanEngine(scan).class_distributions()
 
 

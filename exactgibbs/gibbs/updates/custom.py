@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 
 import sympy
 
 from exactgibbs.algebra.parsing.rows import Reader, Row
 from exactgibbs.algebra.regions.field_map import FieldMap
 from exactgibbs.algebra.regions.region import Region
-from exactgibbs.chains.arguments import truth_as_number
+from exactgibbs.chains.arguments import takes, truth_as_number
 from exactgibbs.chains.sums import require_unit_sums
 from exactgibbs.errors import InputError
 from exactgibbs.gibbs.kernel import Kernel
@@ -31,11 +29,8 @@ class FunctionRule(Rule):
     """
 
     def __init__(self, function: RuleFunction, formulas: Update | None = None) -> None:
-        try:
-            with suppress(ValueError):  # A built-in function may not tell its signature.
-                inspect.signature(function).bind((), 0)
-        except TypeError:
-            raise InputError("an update rule is called as function(slice, current)") from None
+        if not takes(function, 2):
+            raise InputError("an update rule is called as function(slice, current)")
         self.function, self.formulas = function, formulas
         self.name = getattr(function, "__name__", "function").strip("<>")
 

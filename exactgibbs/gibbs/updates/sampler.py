@@ -62,17 +62,12 @@ class Sampler:
             self._look_back.add(k)
 
     @classmethod
-    def read(
-        cls,
-        system: KernelSystem,
-        update: RuleChoice | Mapping[str, RuleChoice],
-        used: Sequence[int],
-    ) -> Sampler:
+    def read(cls, system: KernelSystem, update: UpdateChoice, used: Sequence[int]) -> Sampler:
         """The sampler with the rules that a caller chose. Only those of `used` are applied."""
         if isinstance(update, Mapping):
             rules = {system.position(name): read_rule(rule) for name, rule in update.items()}
         else:
-            rules = dict.fromkeys(used, read_rule(update))
+            rules = dict.fromkeys(used, read_rule(GIBBS if update is None else update))
         every = range(len(system.kernels))
         return cls(system, [rules[k] if k in rules and k in used else GIBBS for k in every])
 
@@ -110,10 +105,8 @@ class Sampler:
 
     def jumps(self) -> list[Weight]:
         """The weights at whose zeros an update's formulas stay defined, and are wrong."""
-        kernels = self.system.kernels
-        return [
-            weight for k in sorted(self._look_back) for weight in self.rules[k].jumps(kernels[k])
-        ]
+        pairs = zip(self.rules, self.system.kernels, strict=True)
+        return [weight for rule, kernel in pairs for weight in rule.jumps(kernel)]
 
     def divisors(self) -> list[Weight]:
         """The weights at whose zeros the formulas for the updates no longer hold.
