@@ -11,12 +11,14 @@ from typing import Any, cast
 
 import sympy
 
-from exactgibbs.algebra.names import name_of, names_in, substituted
+from exactgibbs.algebra.names import names_in, substituted
 from exactgibbs.algebra.parsing.expressions import parameter_name
 from exactgibbs.algebra.parsing.numbers import read_number
+from exactgibbs.chains.annotations import values_under
 from exactgibbs.chains.chain import MarkovChain
-from exactgibbs.chains.checking import as_row, printed_table
+from exactgibbs.chains.checking import Check, as_row, check_matrix, check_number, printed_table
 from exactgibbs.chains.grammar import read_state, split_items
+from exactgibbs.chains.printed import Truth, by_parameter
 from exactgibbs.chains.rounded import RoundedChain
 from exactgibbs.display import as_text, label_text, printable
 from exactgibbs.errors import InputError, listing
@@ -25,13 +27,14 @@ from exactgibbs.files.labels import read_label
 from exactgibbs.files.model_file import ModelFile
 from exactgibbs.gibbs.model import Model
 from exactgibbs.lazy import cached_property
+from exactgibbs.questions.adapters import LabelledMatrix
 from exactgibbs.questions.catalogue import QUESTIONS, SHORT_NAMES, Question, question_named
 from exactgibbs.questions.changes import inquiry_into
-from exactgibbs.questions.inquiry import Inquiry, Subject
+from exactgibbs.questions.inquiry import Inquiry, Subject, region_of
 from exactgibbs.questions.request import CHANGES, Request
 from exactgibbs.tables.options import TableSource
 from exactgibbs.tables.spelling import LabelFinder
-from exactgibbs.tables.table import Labels
+from exactgibbs.tables.table import Labels, Table
 
 _SHARED = ("title", "at", "scan", "weights", "update", "states", "mixture", "by_columns", *CHANGES)
 """The keys that may stand beside any claim."""
@@ -46,6 +49,8 @@ _ARGUMENTS = {name: name for question in QUESTIONS.values() for name in question
 }
 """The field of `Request` that each key fills."""
 
+_KEYS = dict.fromkeys([*QUESTIONS, *SHORT_NAMES, *_SHARED, *_ARGUMENTS, "statement", "where"])
+
 
 class ClaimTable:
     """One table of claims. Each part is worked out when it is needed."""
@@ -53,11 +58,7 @@ class ClaimTable:
     def __init__(
         self, file: ModelFile, subject: Subject, keys: Document, rounded: RoundedChain | None = None
     ) -> None:
-        require_keys(
-            keys,
-            dict.fromkeys([*QUESTIONS, *SHORT_NAMES, *_SHARED, *_ARGUMENTS, "statement", "where"]),
-            "the claims",
-        )
+        require_keys(keys, _KEYS, "the claims")
         self.file, self.subject, self.keys = file, subject, keys
         self.at: Document = value_of(keys, "at", dict, default={})
         self.rounded = rounded
@@ -95,9 +96,7 @@ class ClaimTable:
         if "where" in self.keys and "statement" not in self.keys:
             raise InputError("where would be ignored here; it goes with statement")
         if not self.claims and "statement" not in self.keys:
-            raise InputError(
-                "it claims nothing; add the name of a question, such as law or verdict"
-            )
+            raise InputError("it claims nothing; add a question's name, such as law or verdict")
         for name, key in self._arguments.items():
             if key not in _SHARED and not any(name in q.arguments for q in self.claims.values()):
                 users = [q.name for q in QUESTIONS.values() if name in q.arguments]
@@ -117,13 +116,10 @@ class ClaimTable:
     @property
     def values(self) -> Document:
         """The values for printed formulas: those under `at`, and what equalities make of them."""
-        subject = self.subject
-        region = subject.definition.region if isinstance(subject, Model) else subject.engine.region
+        region = region_of(self.subject)
         if not (region.eliminated and self.own_values):
             return self.at
-        narrowed, field_map = region.subs(self.own_values)
-        images = zip(region.field.expressions, field_map.images, strict=True)
-        implied = {name_of(x): narrowed.field.to_sympy(image) for x, image in images if x.is_Symbol}
+        implied = values_under(region.subs(self.own_values)[1])
         implied |= {name: substituted(x, implied) for name, x in region.eliminated.items()}
         return implied | self.at
 
@@ -136,9 +132,8 @@ class ClaimTable:
             changes["reachable_from"] = label_text(read_label(changes["reachable_from"]))
         subject = self.subject.subs(values) if values else self.subject
         inquiry = inquiry_into(subject, Request(**changes))
-        fields = {
-            name: self._read(inquiry, name, self.keys[k]) for name, k in self._arguments.items()
-        }
+        written = {name: self.keys[key] for name, key in self._arguments.items()}
+        fields = {name: self._read(inquiry, name, value) for name, value in written.items()}
         inquiry = replace(inquiry, request=Request(**fields))
         weights = inquiry.argument("weights")
         if "scan" in self.keys:
@@ -167,9 +162,8 @@ class ClaimTable:
             case "steps", str():
                 return self._at_values(written)
             case "other", str() | list() if not isinstance(self.subject, Model):
-                return MarkovChain(
-                    cast("TableSource", self.file.resolved(written)), inquiry.states.labels
-                )
+                source = cast("TableSource", self.file.resolved(written))
+                return MarkovChain(source, inquiry.states.labels)
             case "start", str() if re.search(r"^[(\[]|\\", written):
                 return self._at_values(_vector(inquiry, written))
             case "law", str():
@@ -190,10 +184,22 @@ class ClaimTable:
             return list(map(self._at_values, written))
         if not (self.at and _names_in(written)):
             return written
-        values = {
-            parameter_name(name): sympy.S.One * read_number(x) for name, x in self.values.items()
-        }
-        return as_text(substituted(read_number(written), values))
+        return as_text(substituted(read_number(written), by_parameter(self.values)))
+
+    def table_of(self, printed: object) -> Table:
+        """What is printed, as a table. It may be the name of a file."""
+        return printed_table(self.file.resolved(printed))
+
+    def check_number(self, exact: Truth, printed: object, title: str = "") -> Check:
+        """One number, at the table's values and throughout its region."""
+        return check_number(exact, printed, title, at=self.values, region=self.inquiry.region)
+
+    def check_matrix(self, exact: LabelledMatrix, printed: Table, title: str = "") -> Check:
+        """A matrix likewise, with the states in their printed order."""
+        matrix, rows, columns = exact
+        order, own = self.printed_order(rows), None if columns == rows else columns
+        at, region = self.values, self.inquiry.region
+        return check_matrix(matrix, rows, printed, title, order, own, at=at, region=region)
 
     def find(self, written: object) -> Labels:
         """The states in a list, however they are spelled."""

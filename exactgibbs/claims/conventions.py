@@ -10,21 +10,12 @@ import sympy
 
 from exactgibbs.algebra.guarded import plain
 from exactgibbs.chains.chain import MarkovChain
-from exactgibbs.chains.checking import (
-    Check,
-    Exact,
-    as_row,
-    check_matrix,
-    check_number,
-    compare,
-    parsed,
-    printed_table,
-)
+from exactgibbs.chains.checking import Check, Exact, as_row, compare, parsed
 from exactgibbs.chains.printed import Truth
 from exactgibbs.claims.claim_table import ClaimTable
 from exactgibbs.errors import ExactGibbsError
+from exactgibbs.questions.adapters import LabelledMatrix
 from exactgibbs.questions.catalogue import QUESTIONS, Kind, Question
-from exactgibbs.tables import Table
 from exactgibbs.tables.table import Labels
 
 Judge = Callable[[ClaimTable, Question, object, str], list[Check]]
@@ -49,20 +40,14 @@ _OTHER_QUESTIONS = {
 }
 """For a question, the others that go by its name in some books."""
 
-_WITHOUT_KNOWN_VALUES = (
-    "hitting_probabilities",
-    "mean_hitting_times",
-    "hitting_time_variances",
-    "expected_reward",
-)
-
 
 def with_implied_labels(table: ClaimTable, question: Question, printed: object) -> object:
     """Books leave out the states whose answer is plain. If the shape shows so, label the rest."""
-    if question.name not in (*_WITHOUT_KNOWN_VALUES, "absorption_probabilities"):
+    is_by_start = question.kind is Kind.VALUES and "targets" in question.arguments
+    if not is_by_start and question.name != "absorption_probabilities":
         return printed
     with suppress(ExactGibbsError):
-        chain, given = table.inquiry.chain, printed_table(table.file.resolved(printed))
+        chain, given = table.inquiry.chain, table.table_of(printed)
         if question.kind is Kind.MATRIX:
             states = _in_order(table, chain.transient_states)
             if len(chain.periods) == 1 and given.shape[0] == 1:  # One column, written as a list.
@@ -134,11 +119,10 @@ def _by_columns(
 def _by_another_count(
     table: ClaimTable, question: Question, printed: object, judge: Judge
 ) -> Iterator[str]:
-    inquiry = table.inquiry
-    steps = inquiry.request.steps
+    steps = table.inquiry.request.steps
     if "steps" in question.arguments and isinstance(steps, int) and steps:
-        earlier = replace(inquiry, request=replace(inquiry.request, steps=steps - 1))
-        if all(judge(table.asking(earlier), question, printed, "")):
+        earlier = table.asking(table.inquiry.with_arguments(steps=steps - 1))
+        if all(judge(earlier, question, printed, "")):
             yield f"it counts the start as step 1; claim it with steps = {steps - 1}"
 
 
@@ -160,10 +144,7 @@ def _by_another_value(
             if _fits_matrix(table, deviation, printed):
                 yield "it fits Z less the limit, the deviation matrix; add the limit to each entry"
         case "kemeny_constant":
-            region = table.inquiry.region
-            if check_number(
-                chain.kemeny_constant() + 1, printed, "", at=table.values, region=region
-            ):
+            if table.check_number(chain.kemeny_constant() + 1, printed):
                 yield "it counts a return time for the start itself, not 0; claim 1 less"
         case "mean_hitting_times" | "hitting_probabilities":
             if _fits_list(table, _from_step_one(table, question), printed):
@@ -173,9 +154,7 @@ def _by_another_value(
                 )
         case "stationary_distribution":
             law = list(chain.stationary_distribution().values())
-            cells = parsed(as_row(printed_table(table.file.resolved(printed))), table.values).cells[
-                0
-            ]
+            cells = parsed(as_row(table.table_of(printed)), table.values).cells[0]
             total = sympy.Add(*(sympy.S.One * cell.value for cell in cells)).doit()
             if total not in (0, 1) and _fits_list(table, [x * total for x in law], printed):
                 yield f"it is a multiple of the law; divide it by its sum, {total}"
@@ -189,18 +168,14 @@ def _from_step_one(table: ClaimTable, question: Question) -> list[Truth]:
 
 
 def _fits_matrix(table: ClaimTable, matrix: sympy.MatrixBase, printed: object) -> bool:
-    states = table.inquiry.chain.states
-    given: Table = printed_table(table.file.resolved(printed))
-    order, region = table.printed_order(states), table.inquiry.region
-    return any(
-        check_matrix(matrix, states, each, "", order, at=table.values, region=region)
-        for each in (given, given.transposed())
-    )
+    states, given = table.inquiry.chain.states, table.table_of(printed)
+    exact = LabelledMatrix(matrix, states, states)
+    return any(table.check_matrix(exact, each) for each in (given, given.transposed()))
 
 
 def _fits_list(table: ClaimTable, values: list[Truth], printed: object) -> bool:
     states = table.inquiry.chain.states
     by_state = dict(zip(states, values, strict=True))
     exact = Exact(lambda _, u: by_state[u], None, _in_order(table, states), table.inquiry.region)
-    given = parsed(as_row(printed_table(table.file.resolved(printed))), table.values)
+    given = parsed(as_row(table.table_of(printed)), table.values)
     return bool(compare("", given, exact))

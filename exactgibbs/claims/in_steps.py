@@ -62,11 +62,10 @@ def judge_in_steps(
     require("entries", 20 * needed * count**2, "checking a formula for every number of steps")
 
     def at(step: int) -> Check:
-        own = table.asking(replace(inquiry, request=replace(inquiry.request, steps=step)))
+        own = table.asking(inquiry.with_arguments(steps=step))
         own.at = table.at | {n: step}
         [check] = judge(own, question, given._replace(cells=cells), title)
-        places = (replace(m, place=f"{m.place} at {n} = {step}") for m in check.mismatches)
-        return replace(check, mismatches=tuple(places), hints=())
+        return replace(check.at(f"{n} = {step}"), hints=())
 
     def failure_from(start: int) -> Check | None:
         return next((c for c in map(at, range(start, start + needed)) if not c), None)

@@ -13,25 +13,14 @@ from exactgibbs.algebra.enclosure import Enclosure
 from exactgibbs.algebra.modulus import LargestModulus
 from exactgibbs.algebra.parsing.numbers import read_number
 from exactgibbs.chains.chain import MarkovChain
-from exactgibbs.chains.checking import (
-    Check,
-    Mismatch,
-    check_law,
-    check_matrix,
-    check_number,
-    printed_table,
-)
+from exactgibbs.chains.checking import Check, Mismatch, check_law
 from exactgibbs.chains.printed import Printed, Truth
 from exactgibbs.chains.values import StateValues
 from exactgibbs.claims.claim_table import ClaimTable
 from exactgibbs.claims.roots import check_eigenvalues
 from exactgibbs.claims.stated import check_bounds
-from exactgibbs.display import label_text
-from exactgibbs.errors import (
-    InputError,
-    UndecidedError,
-    listing,
-)
+from exactgibbs.display import set_text
+from exactgibbs.errors import InputError, UndecidedError, listing
 from exactgibbs.gibbs.compatibility import Verdict
 from exactgibbs.gibbs.evidence import Compatibility
 from exactgibbs.gibbs.model import Model
@@ -101,23 +90,15 @@ def _number(table: ClaimTable, exact: Truth | int, printed: object, title: str) 
     is_formula = isinstance(exact, sympy.Expr) and exact.free_symbols
     if is_formula and isinstance(printed, str) and (cell := Printed.of(printed, None)).bounds:
         return check_bounds(table, exact, cell.at(table.values), title)
-    return check_number(
-        sympy.Integer(exact) if isinstance(exact, int) else exact,
-        printed,
-        title,
-        at=table.values,
-        region=table.inquiry.region,
-    )
+    exact = sympy.Integer(exact) if isinstance(exact, int) else exact
+    return table.check_number(exact, printed, title)
 
 
 def _modulus(table: ClaimTable, exact: LargestModulus, printed: object, title: str) -> Check:
     """Its decimals are far cheaper than its minimal polynomial."""
     has_parameters = bool(table.inquiry.region.field.parameters)
-    if (
-        not has_parameters
-        and re.fullmatch(r"\d+(/[1-9]\d*)?", str(printed))
-        and exact == read_number(printed)
-    ):
+    is_fraction = re.fullmatch(r"\d+(/[1-9]\d*)?", str(printed))
+    if is_fraction and not has_parameters and exact == read_number(printed):
         return Check(title)
     if (digits := table.inquiry.digits) is None or has_parameters:
         return _number(table, exact.exact, printed, title)
@@ -175,21 +156,8 @@ def _laws(
 
 
 def _matrix(table: ClaimTable, exact: LabelledMatrix, printed: object, title: str) -> Check:
-    matrix, rows, columns = exact
-    order, printed = table.printed_order(rows), table.file.resolved(printed)
-    if table.by_columns:
-        printed = printed_table(printed).transposed()
-    own_columns = None if columns == rows else columns
-    return check_matrix(
-        matrix,
-        rows,
-        printed,
-        title,
-        order,
-        own_columns,
-        at=table.values,
-        region=table.inquiry.region,
-    )
+    given = table.table_of(printed)
+    return table.check_matrix(exact, given.transposed() if table.by_columns else given, title)
 
 
 def _matrices(
@@ -211,7 +179,7 @@ def _classes(table: ClaimTable, exact: Iterable[Labels], printed: object, title:
 
     def text(classes: Iterable[Labels]) -> str:
         members = sorted(sorted(set(map(states.index, part))) for part in classes)
-        return ", ".join(f"{{{', '.join(map(label_text, states.labels_of(m)))}}}" for m in members)
+        return ", ".join(set_text(states.labels_of(part)) for part in members)
 
     return _fact(title, text(map(table.find, _list(printed, "classes"))), text(exact))
 
@@ -221,18 +189,16 @@ def _states(table: ClaimTable, exact: Labels, printed: object, title: str) -> Ch
 
 
 def _names(_: ClaimTable, exact: Sequence[str], printed: object, title: str) -> Check:
-    return _fact(
-        title, *(listing(sorted(map(str, side)), 100) for side in (_list(printed, "names"), exact))
-    )
+    claimed = sorted(map(str, _list(printed, "names")))
+    return _fact(title, listing(claimed, 100), listing(sorted(exact), 100))
 
 
 def _orders(
     table: ClaimTable, exact: Iterable[Sequence[str]], printed: object, title: str
 ) -> Check:
     claimed = [table.inquiry.read_order(order) for order in _list(printed, "orders")]
-    return _fact(
-        title, *("; ".join(sorted(set(map(", ".join, side)))) for side in (claimed, exact))
-    )
+    said, true = ("; ".join(sorted(set(map(", ".join, side)))) for side in (claimed, exact))
+    return _fact(title, said, true)
 
 
 _JUDGES: dict[Kind, Judge] = {

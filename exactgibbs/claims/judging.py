@@ -12,11 +12,7 @@ from pathlib import Path
 from exactgibbs.algebra.regions.field_map import FieldMap
 from exactgibbs.algebra.regions.region import Region
 from exactgibbs.algebra.regions.throughout import failing_values
-from exactgibbs.chains.checking import (
-    Check,
-    Mismatch,
-    printed_table,
-)
+from exactgibbs.chains.checking import Check, Mismatch, printed_table
 from exactgibbs.claims import conventions
 from exactgibbs.claims.claim_table import ClaimTable, scan_in_words
 from exactgibbs.claims.in_steps import is_in_steps, judge_in_steps
@@ -77,12 +73,7 @@ def _throughout(table: ClaimTable, question: Question, printed: object, title: s
     if (values := failing_values(region, holds)) is None:
         return checks
     point = ", ".join(f"{symbol} = {as_text(value)}" for symbol, value in values.items())
-    return [
-        replace(
-            c, mismatches=tuple(replace(m, place=f"{m.place} at {point}") for m in c.mismatches)
-        )
-        for c in checks
-    ]
+    return [check.at(point) for check in checks]
 
 
 def judge(table: ClaimTable, question: Question, printed: object, title: str) -> list[Check]:
@@ -142,9 +133,8 @@ def _missing(
         if question.name == "limit" and all(judge(table, QUESTIONS["cesaro_limit"], printed, "")):
             hints = ["it is the Cesàro limit"]
     elif question.of is Of.LAW or question.name in ("joint", "stationary_distribution"):
-        of_joint = question.name == "joint" or (
-            isinstance(inquiry.subject, Model) and not inquiry.scan
-        )
+        is_whole_model = isinstance(inquiry.subject, Model) and not inquiry.scan
+        of_joint = is_whole_model or question.name == "joint"
         what = "joints" if of_joint else "laws"
         count = len(inquiry.compatibility.joints if of_joint else inquiry.chain.periods)
         truth = f"many: every mixture of {count} {what} is one"
@@ -173,11 +163,9 @@ def _other_scans(table: ClaimTable, key: str, title: str) -> Iterator[str]:
         fits, question = "it fits the law of", QUESTIONS["stationary_distribution"]
     for scan in scans:
         with suppress(ExactGibbsError):  # A scan that cannot be solved gives no hint.
-            other = ClaimTable(
-                table.file, subject, kept | scan | ({} if "weights" in scan else own)
-            )
-            if any(
-                c and c.title == title for c in _throughout(other, question, table.keys[key], name)
-            ):
+            keys = kept | scan | ({} if "weights" in scan else own)
+            other = ClaimTable(table.file, subject, keys)
+            checks = _throughout(other, question, table.keys[key], name)
+            if any(check and check.title == title for check in checks):
                 yield f"{fits} {scan_in_words(other.inquiry)}"
                 return

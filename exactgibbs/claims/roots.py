@@ -9,7 +9,7 @@ import sympy
 
 from exactgibbs.algebra.names import names_in, substituted
 from exactgibbs.algebra.parsing.numbers import read_number
-from exactgibbs.chains.checking import Check, Mismatch, check_number
+from exactgibbs.chains.checking import Check, Mismatch
 from exactgibbs.chains.grammar import split_items
 from exactgibbs.claims.claim_table import ClaimTable
 from exactgibbs.display import as_text
@@ -46,18 +46,15 @@ def check_eigenvalues(
 
 
 def _fits(table: ClaimTable, root: sympy.Expr, cell: object) -> bool:
-    def matches(exact: sympy.Expr, printed: object) -> bool:
-        return check_number(exact, printed, "", at=table.values, region=table.inquiry.region).passed
-
     is_complex = root.has(sympy.I) or root.is_real is False
     if root.free_symbols and not is_complex:
-        return matches(root, cell)
+        return table.check_number(root, cell).passed
     real, imaginary = _parts(cell)
     if not is_complex:
-        return imaginary == 0 and matches(root, real)
+        return imaginary == 0 and table.check_number(root, real).passed
     if isinstance(root, sympy.CRootOf):
         root = root.eval_rational(n=40)  # It has no formula, so only a decimal can match it.
-    return all(map(matches, _split(root), (real, imaginary)))
+    return all(map(table.check_number, _split(root), (real, imaginary)))
 
 
 def _parts(cell: object) -> tuple[object, object]:

@@ -38,9 +38,7 @@ def subject_of(file: ModelFile) -> tuple[Subject, RoundedChain | None]:
     stated = value_of(file.document, "rounded", bool)
     if stated:
         if (found := _rounded_chain(file)) is None:
-            raise InputError(
-                "rounded needs P as a table of numbers, whose rows miss 1 by no more than rounding"
-            )
+            raise InputError("rounded needs P as numbers, whose rows miss 1 only by rounding")
         return found
     try:
         return file.subject(), None

@@ -1,5 +1,7 @@
 """A claim that is a statement in the language of `prove`: everywhere, or just where it says."""
 
+from collections.abc import Callable
+
 import sympy
 
 from exactgibbs.algebra.guarded import plain
@@ -10,39 +12,37 @@ from exactgibbs.claims.claim_table import ClaimTable
 from exactgibbs.display import as_text
 from exactgibbs.errors import UndecidedError
 from exactgibbs.files.documents import value_of
+from exactgibbs.questions.inquiry import Subject
 
 
 def check_statement(table: ClaimTable) -> Check:
     """Raises `UndecidedError` if it is neither proved nor refuted within the budget."""
-    from exactgibbs.proofs.proving import prove  # Only this needs the prover.
-
     title = claim = value_of(table.keys, "statement", str)
     if (where := value_of(table.keys, "where", str)) is not None:
         title = f"{claim} just where {where}"
         claim = f"(({claim}) implies ({where})) and (({where}) implies ({claim}))"
-    proof = prove(claim, table.inquiry.subject)
-    if proof.status == "undecided":
-        raise UndecidedError(f"it was neither proved nor refuted: {proof.reason}")
-    values = ", ".join(f"{name} = {as_text(x)}" for name, x in (proof.values or {}).items())
-    mismatch = Mismatch(f"value at {values}" if values else "value", "true", "false")
-    return Check(table.titled(title, of_scan=False), () if proof else (mismatch,))
+    failure = Check(table.titled(title, of_scan=False), (Mismatch("value", "true", "false"),))
+    return _proved(claim, table.inquiry.subject, failure)
 
 
 def check_bounds(table: ClaimTable, exact: sympy.Expr, cell: Printed, title: str) -> Check:
     """An inequality about a formula, which may hold roots and absolute values."""
-    from exactgibbs.proofs.proving import prove
-
     operators = {signs: operator for operator, signs in OPERATORS.items()}
     inquiry, formula = table.inquiry, plain(exact)
-    relations = [
-        sympy.Rel(
-            formula, inquiry.region.rewritten(sympy.S.One * bound), operators[signs], evaluate=False
-        )
-        for signs, bound in cell.bounds
-    ]
+    bounds = ((inquiry.region.rewritten(sympy.S.One * x), operators[s]) for s, x in cell.bounds)
+    claim = sympy.And(*(sympy.Rel(formula, *bound, evaluate=False) for bound in bounds))
     subject = inquiry.subject if inquiry.scan is None else inquiry.chain
-    proof = prove(lambda _: sympy.And(*relations), subject)
+    return _proved(lambda _: claim, subject, Check(title, (Mismatch("value", cell.text, formula),)))
+
+
+def _proved(claim: str | Callable[..., sympy.Basic], subject: Subject, failure: Check) -> Check:
+    """A pass if the claim is proved; else the failure, at the values that refute it."""
+    from exactgibbs.proofs.proving import prove  # Only these claims need the prover.
+
+    proof = prove(claim, subject)
     if proof.status == "undecided":
         raise UndecidedError(f"it was neither proved nor refuted: {proof.reason}")
+    if proof:
+        return Check(failure.title)
     values = ", ".join(f"{name} = {as_text(x)}" for name, x in (proof.values or {}).items())
-    return Check(title, () if proof else (Mismatch(f"value at {values}", cell.text, formula),))
+    return failure.at(values) if values else failure

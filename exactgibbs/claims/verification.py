@@ -14,9 +14,13 @@ from exactgibbs.display import preformatted, printable
 from exactgibbs.errors import InputError
 from exactgibbs.files.documents import Document, tables_of, value_of
 from exactgibbs.files.model_file import ModelFile
-from exactgibbs.gibbs.model import Model
-from exactgibbs.questions.inquiry import Subject
+from exactgibbs.questions.inquiry import region_of
 from exactgibbs.tables.source import as_path, naming
+
+_GENERIC_PART_ONLY = (
+    "a claim about a chain or a scan is checked at the parameter values where no entry "
+    "vanishes; to check it at another value, give that under `at`"
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -77,18 +81,8 @@ def verify(path: str | os.PathLike[str]) -> Verification:
                 checks += checks_of(ClaimTable(file, subject, part, rounded))
         if not checks:
             raise InputError("it claims nothing; add a [[claims]] table, with a verdict or a law")
-    return Verification(path, tuple(checks), file.title, (*subject.notes, *_scope(subject)))
-
-
-def _scope(subject: Subject) -> list[str]:
-    """Where the claims about a chain or a scan were checked, if that is not everywhere."""
-    region = subject.definition.region if isinstance(subject, Model) else subject.engine.region
-    if region.lacks_boundary:
-        return []
-    return [
-        "a claim about a chain or a scan is checked at the parameter values where no entry "
-        "vanishes; to check it at another value, give that under `at`"
-    ]
+    scope = () if region_of(subject).lacks_boundary else (_GENERIC_PART_ONLY,)
+    return Verification(path, tuple(checks), file.title, subject.notes + scope)
 
 
 def _verify_paper(path: Path, document: Document) -> Verification:

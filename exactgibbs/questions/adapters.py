@@ -140,11 +140,8 @@ def compare_scans(
 def best_scan_weight(model: Model, function: Function, **more: Any) -> dict[str, object]:
     """With several parameters, each stands under its own name in place of `at`."""
     best = model.best_scan_weight(function, **more)
-    at = (
-        {str(name): x for name, x in best.at.items()}
-        if isinstance(best.at, dict)
-        else {"at": best.at}
-    )
+    places = best.at if isinstance(best.at, dict) else {"at": best.at}
+    at = {str(name): place for name, place in places.items()}
     return at | {"value": best.value, "attained": best.attained}
 
 
@@ -161,6 +158,4 @@ def keeps_joint(asked: ScanOfModel) -> bool:
 def discrepancy(asked: ScanOfModel, law: Law = None) -> dict[str, partial[sympy.Expr]]:
     """Of the given law, or else of the scan's own."""
     law = asked.law() if law is None else law
-    return {
-        measure: partial(asked.model.discrepancy, law, measure) for measure in ("L1", "L2", "KL")
-    }
+    return {name: partial(asked.model.discrepancy, law, name) for name in ("L1", "L2", "KL")}

@@ -19,10 +19,9 @@ def inquiry_into(subject: Subject, request: Request) -> Inquiry:
     if not isinstance(subject, Subject):
         raise InputError(f"a report is on a Model or a MarkovChain, not {listing([subject])}")
     if not isinstance(subject, Model):
-        if misfits := [
-            name for name, flag in FLAGS.items() if flag.of_models and request.has(name)
-        ]:
-            raise InputError(f"{misfits[0]} is for a model, and this is a chain")
+        for name, flag in FLAGS.items():
+            if flag.of_models and request.has(name):
+                raise InputError(f"{name} is for a model, and this is a chain")
     elif any(map(request.has, CHANGES)):
         subject = _changed(subject, request)
         request = replace(request, **{name: getattr(Request, name) for name in CHANGES})
@@ -31,13 +30,9 @@ def inquiry_into(subject: Subject, request: Request) -> Inquiry:
 
 def _changed(model: Model, request: Request) -> Model:
     notes = []
-    if request.given:
-        given = request.given
-        values = (
-            given
-            if isinstance(given, Mapping)
-            else grammar.read_assignments(_texts(given), "given")
-        )
+    if values := request.given:
+        if not isinstance(values, Mapping):
+            values = grammar.read_assignments(_texts(values), "given")
         with warnings.catch_warnings(action="ignore"):  # What it would warn of is in the notes.
             model = model.given(values)
         pairs = ", ".join(f"{name}={value}" for name, value in values.items())

@@ -18,7 +18,7 @@ from exactgibbs.chains import grammar
 from exactgibbs.chains.chain import MarkovChain
 from exactgibbs.chains.distribution import Distribution
 from exactgibbs.chains.states import Event, States
-from exactgibbs.display import label_text
+from exactgibbs.display import set_text
 from exactgibbs.errors import InputError, Remedy, TooLargeError, advice, listing
 from exactgibbs.gibbs.evidence import Compatibility
 from exactgibbs.gibbs.model import Model
@@ -131,10 +131,8 @@ class Inquiry:
 
     def read_order(self, written: str | Sequence[str]) -> Sequence[str]:
         """The conditionals of a systematic scan, from a list, `X2,X1` or `T121`."""
-        if isinstance(written, str) and not (
-            written in self.model.names or re.fullmatch(r"T\d+", written)
-        ):
-            written = grammar.split_items(written)
+        if isinstance(written, str) and written not in self.model.names:
+            written = written if re.fullmatch(r"T\d+", written) else grammar.split_items(written)
         return self.read_scan(written).order or ()
 
     @cached_property
@@ -206,7 +204,7 @@ class Inquiry:
             members = self.states.labels_of(self.chain.engine.select(event))
             if not names.keys().isdisjoint(members):
                 raise InputError("a state may be in only one block")
-            names |= dict.fromkeys(members, f"{{{', '.join(map(label_text, members))}}}")
+            names |= dict.fromkeys(members, set_text(members))
         return names
 
     @property
@@ -218,8 +216,7 @@ class Inquiry:
     @property
     def region(self) -> Region:
         """The parameters on which an answer may depend."""
-        varied = self._varied
-        return varied.definition.region if isinstance(varied, Model) else varied.engine.region
+        return region_of(self._varied)
 
     def on(self, region: Region, field_map: FieldMap) -> Inquiry:
         """The same inquiry on a part of that region."""
@@ -311,15 +308,19 @@ class Inquiry:
         return Answer(kind, value)
 
 
+def region_of(subject: Subject) -> Region:
+    """The admissible values of a model's or a chain's parameters."""
+    return subject.definition.region if isinstance(subject, Model) else subject.engine.region
+
+
 def _named_in(request: Request, variables: Sequence[str]) -> list[str]:
     """The variables that the function and the targets name, if all of those are text."""
     targets = request.targets if isinstance(request.targets, list) else [request.targets]
     given = [x for x in (request.function, *targets) if x is not None]
     if request.has("law") or not all(isinstance(x, str) for x in given):
         return []
-    named = [
-        [v for v in variables if re.search(rf"(?<![^\W\d]){re.escape(v)}", str(x))] for x in given
-    ]
+    patterns = {v: re.compile(rf"(?<![^\W\d]){re.escape(v)}") for v in variables}
+    named = [{v for v in variables if patterns[v].search(str(text))} for text in given]
     return [v for v in variables if any(v in names for names in named)] if all(named) else []
 
 
@@ -328,7 +329,5 @@ def _count_or_symbol(text: str) -> int | sympy.Symbol:
     if isinstance(steps, sympy.Symbol):
         return steps
     if isinstance(steps, sympy.Expr) or steps < 0 or steps.denominator != 1:
-        raise InputError(
-            f"the steps are a whole number, or a name such as n, not {listing([text])}"
-        )
+        raise InputError(f"the steps are a whole number or a name such as n, not {listing([text])}")
     return int(steps)
