@@ -124,8 +124,7 @@ def prove(
     """Prove or refute a claim for all entries. Exits with 1 if it is refuted, 4 if undecided."""
     from exactgibbs.cli import prove_job
 
-    code = prove_job.run(words, reading, output, proving.premise, proving.zeros, proving.workers)
-    raise typer.Exit(code)
+    raise typer.Exit(prove_job.run(words, reading, proving, output))
 
 
 @app.command()

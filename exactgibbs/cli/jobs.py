@@ -52,9 +52,8 @@ def analyze(
         try:
             loaded = read()
         except InputError:  # Only their sums can be wrong, since rescaled they were read.
-            return report.rounding_test(test, title=title), typed.inquiry(
-                rescaled, request, reading
-            )
+            inquiry = typed.inquiry(rescaled, request, reading)
+            return report.rounding_test(test, title=title), inquiry
         inquiry = typed.inquiry(loaded, request, reading)
         return report.rounding_test(test, inquiry.model, inquiry.request, title=title), inquiry
 
@@ -118,9 +117,8 @@ def _run(job: Callable[[], _Job], output: Output, plot: Path | None) -> None:
     if plot is not None:
         with working(output) as stage:
             stage("Drawing")
-            save(
-                plot, plots.overview(inquiry.subject, inquiry.request).render(plots.format_of(plot))
-            )
+            figure = plots.overview(inquiry.subject, inquiry.request)
+            save(plot, figure.render(plots.format_of(plot)))
 
 
 @contextmanager
@@ -165,6 +163,5 @@ def _rounding_test(names: Sequence[str], reading: Reading, rescaled: Subject) ->
         pair = files.printed_pair(located(names[0]), **reading.for_loading)
         return exactgibbs.joint_within_rounding(*pair, labels=labels)
     options = {key: x for key, x in reading.for_loading.items() if key in TABLE_OPTIONS}
-    return exactgibbs.joint_within_rounding(
-        Path(names[0]), Path(names[1]), labels=labels, **options
-    )
+    a, b = map(Path, names)
+    return exactgibbs.joint_within_rounding(a, b, labels=labels, **options)

@@ -6,9 +6,9 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import nullcontext
 from dataclasses import replace
 
-from exactgibbs import files, search
+from exactgibbs import search
 from exactgibbs.cli import jobs, overwriting, process, subjects, typed
-from exactgibbs.cli.flags import Output, Reading
+from exactgibbs.cli.flags import Output, Proving, Reading
 from exactgibbs.errors import InputError, excerpt
 from exactgibbs.proofs.proving import prove
 from exactgibbs.report.sections.proof_evidence import proof_report
@@ -22,31 +22,25 @@ _SHAPE = re.compile(
 )
 
 
-def run(
-    words: Sequence[str],
-    reading: Reading,
-    output: Output,
-    premise: str | None = None,
-    zeros: bool = False,
-    workers: int = 1,
-) -> int:
+def run(words: Sequence[str], reading: Reading, proving: Proving, output: Output) -> int:
     """The last word is the claim, and those before it say what it is about. Gives the exit code."""
-    *names, claim = words
+    (*names, claim), premise, zeros = words, proving.premise, proving.zeros
     if len(names) > 2 or not (names or _RELATION.search(claim)):
         raise InputError("give a shape, a file or two tables, and then a claim in quotes")
-    with jobs.working(output) as stage, _pool(workers) as executor:
+    with jobs.working(output) as stage, _pool(proving.workers) as executor:
         stage("Reading")
-        over = _family(names, zeros) or (_subject(names, reading) if names else None)
-        is_read = bool(names) and not isinstance(over, search.SymbolicFamily)
-        if zeros and not isinstance(over, search.SymbolicFamily):
+        over: search.SymbolicFamily | Subject | None = _family(names, zeros)
+        if zeros and over is None:
             raise InputError("--zeros goes with a shape, such as 2x2")
-        if not is_read:
+        if names and over is None:
+            over, assume = typed.fixed(subjects.load_files(names, reading), reading.values), None
+        else:
             _require_nothing_to_read(reading)
+            assume = reading.assume
         if any("[" in assumption for assumption in reading.assume or ()):
             raise InputError("--assume is about parameters; put entries and answers in --premise")
         overwriting.require_unread()
         stage("Proving")
-        assume = None if is_read else reading.assume
         proof = prove(claim, over, premise, assume=assume, executor=executor)
         title = claim if premise is None else f"If {premise}, then {claim}"
         text = jobs.rendered(proof_report(proof, title=excerpt(title, 200)), output, stage)
@@ -75,11 +69,3 @@ def _family(names: Sequence[str], zeros: bool) -> search.SymbolicFamily | None:
     if kind == "chains" and len(sizes) > 1:
         raise InputError("chains have one number of states, as in chains:3")
     return search.symbolic(_FORMS.get(kind, search.Chains)(*sizes), zeros)
-
-
-def _subject(names: Sequence[str], reading: Reading) -> Subject:
-    if len(names) == 2:
-        return typed.fixed(files.load_pair(*names, **reading.for_loading), reading.values)
-    return typed.fixed(
-        files.load(subjects.located(names[0]), **reading.for_loading), reading.values
-    )

@@ -49,6 +49,11 @@ def load_model(names: Sequence[str], reading: Reading, records: RecordFlags) -> 
     if len(names) == 1 and format_of(located(names[0])) not in _MODEL_FILES:
         return _from_records(Path(names[0]), reading, records)
     _refuse([name for name, value in vars(records).items() if value], "a table of records")
+    return load_files(names, reading)
+
+
+def load_files(names: Sequence[str], reading: Reading) -> Subject:
+    """Two tables, or one file or example."""
     if len(names) == 2:
         return files.load_pair(*names, **reading.for_loading)
     return files.load(located(names[0]), **reading.for_loading)
@@ -65,9 +70,8 @@ def _from_records(path: Path, reading: Reading, records: RecordFlags) -> Model:
     try:
         model = build(path, **{key: value for key, value in options.items() if value is not None})
     except InputError as error:
-        raise InputError(
-            str(error) if is_meant else f"read as records, {error}\n{_USAGE}"
-        ) from None
+        message = str(error) if is_meant else f"read as records, {error}\n{_USAGE}"
+        raise InputError(message) from None
     variables = model.variables
     has_fractions = any(re.fullmatch(r"\d+/\d+", str(x)) for v in variables.values() for x in v)
     if not is_meant and (has_fractions or all(name[:1].isdigit() for name in variables)):
@@ -93,12 +97,10 @@ def load_chain(name: str, reading: Reading, observed: PathFlags) -> MarkovChain:
     """A chain's file or table, or else the chain that observed paths give by counting."""
     if observed.paths:
         absorbing = as_labels(split_items(*observed.absorbing or ()))
-        options = _only(reading, PATH_OPTIONS, "paths")
-        return MarkovChain.from_paths(
-            Path(name), prior=observed.prior or 0, absorbing=absorbing, **options
-        )
+        options, prior = _only(reading, PATH_OPTIONS, "paths"), observed.prior or 0
+        return MarkovChain.from_paths(Path(name), prior=prior, absorbing=absorbing, **options)
     _refuse([name for name, value in vars(observed).items() if value], "--paths")
-    loaded = files.load(located(name), **reading.for_loading)
+    loaded = load_files([name], reading)
     if not isinstance(loaded, MarkovChain):
         raise InputError(f"{name} holds conditionals, not a chain; use exactgibbs analyze")
     return loaded
