@@ -40,6 +40,8 @@ __all__ = [
 ]
 
 _Cell = tuple[int, int]
+_Table = dict[_Cell, int]
+"""The positive weights of a table, by row and column."""
 
 
 class _Weights:
@@ -64,7 +66,7 @@ class _Weights:
             weights[self.draw(st.integers(0, size - 1))] = 1
         return weights
 
-    def including(self, needed: Iterable[_Cell], allowed: Iterable[_Cell]) -> dict[_Cell, int]:
+    def including(self, needed: Iterable[_Cell], allowed: Iterable[_Cell]) -> _Table:
         """The positive cells of a table: all that are needed, and some that are allowed."""
         table = {cell: self.positive() for cell in needed}
         return table | {u: w for u in allowed if u not in table and (w := self.sparse())}
@@ -82,8 +84,9 @@ def laws(
     >>> len(example)
     3
     """
-    _require_bounds(max_states=(max_states, 1), max_weight=(max_weight, 1))
-    if states is not None and not isinstance(states, Sequence):
+    read_count(max_states, "max_states", least=1)
+    read_count(max_weight, "max_weight", least=1)
+    if not isinstance(states, Sequence | None):
         states = range(read_count(states, "the number of states", least=1))
     if states is not None and not states:
         raise InputError("a law needs at least one state")
@@ -114,16 +117,14 @@ def chains(
     >>> example.is_irreducible
     True
     """
-    _require_bounds(
-        min_states=(min_states, 1), max_states=(max_states, min_states), max_weight=(max_weight, 1)
-    )
+    read_count(min_states, "min_states", least=1)
+    read_count(max_states, "max_states", least=min_states)
+    read_count(max_weight, "max_weight", least=1)
 
     @st.composite
     def chain(draw: st.DrawFn) -> MarkovChain:
-        states, weights = (
-            range(draw(st.integers(min_states, max_states))),
-            _Weights(draw, max_weight),
-        )
+        states = range(draw(st.integers(min_states, max_states)))
+        weights = _Weights(draw, max_weight)
         if irreducible:
             tour = draw(st.permutations(states))
             needed = [(tour[k - 1], tour[k]) for k in states]
@@ -162,12 +163,10 @@ def models(
     >>> example.names
     ('X1', 'X2', 'X3')
     """
-    _require_bounds(
-        min_variables=(min_variables, 1),
-        max_variables=(max_variables, min_variables),
-        max_values=(max_values, 2),
-        max_weight=(max_weight, 1),
-    )
+    read_count(min_variables, "min_variables", least=1)
+    read_count(max_variables, "max_variables", least=min_variables)
+    read_count(max_values, "max_values", least=2)
+    read_count(max_weight, "max_weight", least=1)
     if compatible and partial:
         raise InputError("compatible models are drawn with full conditionals only; drop partial")
 
@@ -209,8 +208,8 @@ class _Pair:
 
     def __init__(self, weights: _Weights) -> None:
         self.weights, self.draw = weights, weights.draw
-        self.a: dict[_Cell, int] = {}
-        self.b: dict[_Cell, int] = {}
+        self.a: _Table = {}
+        self.b: _Table = {}
         self.rows = self.columns = range(0)
 
     def grow(self, height: int, width: int) -> tuple[range, range]:
@@ -219,9 +218,7 @@ class _Pair:
         self.rows, self.columns = range(rows + height), range(columns + width)
         return self.rows[rows:], self.columns[columns:]
 
-    def connected(
-        self, rows: range, columns: range, more: Iterable[_Cell] = ()
-    ) -> dict[_Cell, int]:
+    def connected(self, rows: range, columns: range, more: Iterable[_Cell] = ()) -> _Table:
         """A table whose positive cells join all these values: a random tree, and others."""
         tree = [(rows[0], columns[0])]
         for k in range(1, max(len(rows), len(columns))):
@@ -309,9 +306,8 @@ def _assembled(
     They have a transient value always, never or, for None, sometimes.
     """
     least = sum(map(_least, needed))
-    _require_bounds(
-        max_values=(max_values, least + 1 if transient else least), max_weight=(max_weight, 1)
-    )
+    read_count(max_values, "max_values", least=least + 1 if transient else least)
+    read_count(max_weight, "max_weight", least=1)
 
     @st.composite
     def pair(draw: st.DrawFn) -> Model:
@@ -354,7 +350,8 @@ def pairs(
     ()
     """
     if verdict is None:
-        _require_bounds(max_values=(max_values, 1), max_weight=(max_weight, 1))
+        read_count(max_values, "max_values", least=1)
+        read_count(max_weight, "max_weight", least=1)
         return _any_pair(max_values, max_weight)
     recipes = {
         Verdict.COMPATIBLE: ([_CONSISTENT], _CONSISTENT, False),
@@ -418,13 +415,5 @@ def _any_pair(draw: st.DrawFn, max_values: int, max_weight: int) -> Model:
     return Model.from_matrices(a, b, normalize=True)
 
 
-def _matrix(
-    table: dict[_Cell, int], rows: Sequence[int], columns: Sequence[int]
-) -> list[list[int]]:
+def _matrix(table: _Table, rows: Sequence[int], columns: Sequence[int]) -> list[list[int]]:
     return [[table.get((i, j), 0) for j in columns] for i in rows]
-
-
-def _require_bounds(**bounds: tuple[int, int]) -> None:
-    """Each bound by name: its value, and the least that the strategy can work with."""
-    for name, (value, least) in bounds.items():
-        read_count(value, name, least)
