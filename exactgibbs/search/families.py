@@ -8,8 +8,8 @@ from __future__ import annotations
 
 import heapq
 import math
-from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import combinations, groupby, pairwise, product
 from random import Random
@@ -40,54 +40,55 @@ class Member(NamedTuple):
         return self.form.build(self.tables)
 
 
-class Family(ABC):
+@dataclass(frozen=True, eq=False, repr=False)
+class Family:
     """Models or chains in a fixed order. Iterating over a family builds each in turn."""
 
+    title: str
+    members: Callable[[], Iterator[Member]]
+    """The family in order, in the cheap form that is sent to workers."""
     size: int
     """How many it has, counting every relabelling."""
     complete: bool
     """Whether it has everything that fits its description, smallest first."""
-    caveat = ""
+    caveat: str = ""
     """What a search of all of it still leaves untried."""
-
-    def __init__(self, title: str, shape: Shape, smaller_shapes: bool) -> None:
-        form = read_form(shape)
-        self._forms = form.and_smaller() if smaller_shapes else [form]
-        self._title = f"{title} of {form}"
-        if smaller_shapes:
-            self._title += " and smaller shapes"
-
-    @abstractmethod
-    def members(self) -> Iterator[Member]:
-        """The family in order, in the cheap form that is sent to workers."""
 
     def __iter__(self) -> Iterator[Subject]:
         return map(Member.build, self.members())
 
     def __repr__(self) -> str:
-        return self._title
+        return self.title
 
 
-class _Enumerated(Family):
-    complete = True
+def _forms(shape: Shape, smaller_shapes: bool) -> tuple[list[Form], str]:
+    """The forms of a family, and what its title calls them."""
+    form = read_form(shape)
+    if smaller_shapes:
+        return form.and_smaller(), f"{form} and smaller shapes"
+    return [form], str(form)
 
-    def __init__(
-        self, title: str, shape: Shape, rows: Rows, smaller_shapes: bool, up_to_relabelling: bool
-    ) -> None:
-        super().__init__(title, shape, smaller_shapes)
-        self._rows, self._up_to_relabelling = rows, up_to_relabelling
-        self.size = sum(
-            math.prod(len(list(rows(len(slices[0])))) ** len(slices) for slices in form.slices)
-            for form in self._forms
-        )
 
-    def members(self) -> Iterator[Member]:
-        for _, forms in groupby(self._forms, key=lambda form: form.cells):
-            yield from heapq.merge(*map(self._members_of, forms), key=lambda member: member.weight)
+def enumerated(
+    title: str, shape: Shape, rows: Rows, smaller_shapes: bool, up_to_relabelling: bool
+) -> Family:
+    """All the tables whose slices are among these rows."""
+    forms, shapes = _forms(shape, smaller_shapes)
+    size = sum(
+        math.prod(len(list(rows(len(slices[0])))) ** len(slices) for slices in form.slices)
+        for form in forms
+    )
+    members = partial(_smallest_first, forms, rows, up_to_relabelling)
+    return Family(f"{title} of {shapes}", members, size, complete=True)
 
-    def _members_of(self, form: Form) -> Iterator[Member]:
-        for tables, count in lightest_first(form, self._rows, self._up_to_relabelling):
+
+def _smallest_first(forms: list[Form], rows: Rows, up_to_relabelling: bool) -> Iterator[Member]:
+    def members_of(form: Form) -> Iterator[Member]:
+        for tables, count in lightest_first(form, rows, up_to_relabelling):
             yield Member(form, tables, count)
+
+    for _, equally_large in groupby(forms, key=lambda form: form.cells):
+        yield from heapq.merge(*map(members_of, equally_large), key=lambda member: member.weight)
 
 
 def supports(
@@ -101,15 +102,15 @@ def supports(
     >>> supports((3, 3)).size, len(list(supports((2, 2), up_to_relabelling=True)))
     (117649, 24)
     """
-    family = _Enumerated("all supports", shape, _support_rows, smaller_shapes, up_to_relabelling)
-    family.caveat = (
+    family = enumerated("all supports", shape, support_rows, smaller_shapes, up_to_relabelling)
+    caveat = (
         "only uniform slices were tried: other entries may fail, unless the claim and the "
         "premise depend on the zeros alone"
     )
-    return family
+    return replace(family, caveat=caveat)
 
 
-def _support_rows(width: int) -> Iterable[tuple[int, ...]]:
+def support_rows(width: int) -> Iterable[tuple[int, ...]]:
     require("entries", width << width, "listing the supports of one slice")
     return filter(any, product((0, 1), repeat=width))
 
@@ -124,7 +125,7 @@ def grid(
     """
     units = read_count(denominator, "the denominator", least=1)
     title, rows = f"all tables in steps of 1/{units}", partial(_grid_rows, units)
-    return _Enumerated(title, shape, rows, smaller_shapes, up_to_relabelling)
+    return enumerated(title, shape, rows, smaller_shapes, up_to_relabelling)
 
 
 def _grid_rows(units: int, width: int) -> Iterator[tuple[int, ...]]:
@@ -135,31 +136,15 @@ def _grid_rows(units: int, width: int) -> Iterator[tuple[int, ...]]:
         yield lowest_terms([right - left - 1 for left, right in pairwise((-1, *bars, places))])
 
 
-class _Sampled(Family):
-    complete = False
-
-    def __init__(
-        self, shape: Shape, count: int, max_weight: int, seed: int, smaller_shapes: bool
-    ) -> None:
-        self._seed = read_count(seed, "the seed")
-        super().__init__(f"random tables (seed {seed})", shape, smaller_shapes)
-        self._count = read_count(count, "the count", least=1)
-        self._max_weight = read_count(max_weight, "max_weight", least=1)
-        self.size = self._count * len(self._forms)
-
-    def members(self) -> Iterator[Member]:
-        random = Random(self._seed)
-        for form in self._forms:
-            for _ in range(self._count):
-                patterns = _random_patterns(form, random)
-                weights = (
-                    [
-                        random.randint(1, self._max_weight) if u in pattern else 0
-                        for u in range(form.cells)
-                    ]
-                    for pattern in patterns
-                )
-                yield Member(form, tuple(map(reduced, form.slices, weights)))
+def _drawn(forms: list[Form], count: int, max_weight: int, seed: int) -> Iterator[Member]:
+    random = Random(seed)
+    for form in forms:
+        for _ in range(count):
+            weights = [
+                [random.randint(1, max_weight) if u in pattern else 0 for u in range(form.cells)]
+                for pattern in _random_patterns(form, random)
+            ]
+            yield Member(form, tuple(map(reduced, form.slices, weights)))
 
 
 def _random_patterns(form: Form, random: Random) -> list[set[int]]:
@@ -193,7 +178,12 @@ def random_tables(
     >>> len(list(random_tables((3, 3), 5)))
     5
     """
-    return _Sampled(shape, count, max_weight, seed, smaller_shapes)
+    seed = read_count(seed, "the seed")
+    forms, shapes = _forms(shape, smaller_shapes)
+    count = read_count(count, "the count", least=1)
+    members = partial(_drawn, forms, count, read_count(max_weight, "max_weight", least=1), seed)
+    title = f"random tables (seed {seed}) of {shapes}"
+    return Family(title, members, count * len(forms), complete=False)
 
 
 def reduced(slices: Slices, weights: Sequence[int]) -> Table:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import count
 from string import ascii_lowercase
@@ -14,31 +14,19 @@ from exactgibbs.algebra.regions.region import Region
 from exactgibbs.chains.chain import MarkovChain
 from exactgibbs.chains.states import tuples_of
 from exactgibbs.gibbs.model import Model
-from exactgibbs.search.families import Member, Shape, supports
-from exactgibbs.search.forms import Chains, Form, Joints, Slices, Subject, Table, read_form
+from exactgibbs.search.families import Family, Member, Shape, enumerated, support_rows
+from exactgibbs.search.forms import Chains, Form, Joints, Slices, Subject, Table
 
 
 class SymbolicFamily:
     """Patterns of zeros, each standing for all tables that are positive everywhere else."""
 
-    def __init__(
-        self, shape: Shape, zeros: bool, smaller_shapes: bool, up_to_relabelling: bool
-    ) -> None:
-        form = read_form(shape)
-        self._forms = form.and_smaller() if smaller_shapes else [form]
-        self._title = f"all tables of {form}" if zeros else f"all positive tables of {form}"
-        if smaller_shapes:
-            self._title += " and smaller shapes"
-        options = {"smaller_shapes": smaller_shapes, "up_to_relabelling": up_to_relabelling}
-        self._supports = supports(form, **options) if zeros else None
-        self.size = self._supports.size if self._supports else len(self._forms)
+    def __init__(self, patterns: Family) -> None:
+        self._title = patterns.title
+        self.size = patterns.size
         """How many patterns it has, counting every relabelling."""
-
-    def members(self) -> Iterator[Member]:
+        self.members = patterns.members
         """The patterns, the sparsest first, in the cheap form that is sent to workers."""
-        if self._supports:
-            return self._supports.members()
-        return (Member(form, ((1,) * form.cells,) * len(form.slices)) for form in self._forms)
 
     def __iter__(self) -> Iterator[Subject]:
         return map(with_parameters, self.members())
@@ -65,7 +53,13 @@ def symbolic(
     >>> model.matrices[0].tolist(), symbolic((2, 2), zeros=True).size
     ([[a_00, a_01], [1 - a_00, 1 - a_01]], 81)
     """
-    return SymbolicFamily(shape, zeros, smaller_shapes, up_to_relabelling)
+    title, rows = ("all tables", support_rows) if zeros else ("all positive tables", _full_support)
+    patterns = enumerated(title, shape, rows, smaller_shapes, up_to_relabelling and zeros)
+    return SymbolicFamily(patterns)
+
+
+def _full_support(width: int) -> Iterable[tuple[int, ...]]:
+    return [(1,) * width]
 
 
 def with_parameters(member: Member) -> Subject:
