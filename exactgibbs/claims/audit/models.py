@@ -210,9 +210,10 @@ class Models:
             self._record_sums(found, laws)
             self.ledger.outcomes[found] = replace(self.ledger.outcomes[found], what=EXITS, wrong=())
             return True
-        if (source := ChainSource.of(block.found, laws)) is None:
+        source = ChainSource.of(block.found, replace(laws, by_columns=block.by_columns))
+        if source is None:
             return False
-        source.by_columns, source.labels, source.anchor = block.by_columns, None, found.position
+        source.anchor = found.position
         self.ledger.sources[self.ledger.sources.index(block)] = self.ledger.latest = source
         self.ledger.remember(block.found, self.ledger.meanings[block.found].exact, source)
         self.ledger.remember(found, as_matrix(found.table.cells), source)

@@ -4,36 +4,32 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import replace
 from functools import partial
-from typing import Unpack
 
 import sympy
 from sympy import ImmutableMatrix as Matrix
 
 from exactgibbs.algebra.names import names_in
 from exactgibbs.algebra.regions.field_map import FieldMap
-from exactgibbs.budget import limits
 from exactgibbs.chains.chain import MarkovChain
+from exactgibbs.chains.printed import Truth
 from exactgibbs.chains.rounded import RoundedChain, finest_unit, weighted
 from exactgibbs.chains.values import StateValues
 from exactgibbs.claims.audit import cues
 from exactgibbs.claims.audit.agreement import Truths
-from exactgibbs.claims.audit.cues import Cue
 from exactgibbs.claims.audit.finding import Found
 from exactgibbs.claims.audit.quantities import (
     MAX_STATES,
-    SECONDS,
     Clues,
-    Details,
     Quantity,
     Shape,
     Source,
+    attempted,
     bare,
 )
 from exactgibbs.claims.audit.sides import raised, times
 from exactgibbs.claims.audit.stochastic import Laws
-from exactgibbs.errors import ExactGibbsError
 from exactgibbs.lazy import cached_property
 
 TRANSIENT_BLOCK = "the transient block Q"
@@ -48,20 +44,43 @@ _USUAL_STEPS = range(1, 13)
 _SYMBOLIC_STEPS = range(1, 5)
 
 
-def _row(values: StateValues, states: Sequence[int]) -> Matrix:
-    return Matrix([[values[u] for u in states]])
+def _row(values: StateValues | Sequence[Truth], states: Sequence[int]) -> Truths:
+    return [[values[u] for u in states]]
 
 
-@dataclass(eq=False)
+def _square_on(states: Sequence[int]) -> Callable[..., Quantity]:
+    """Makes the quantities that have a row and a column for each of these states."""
+    return partial(Quantity, rows=states, columns=states)
+
+
+def _with_generic_part(chain: MarkovChain) -> MarkovChain:
+    chain.engine.region.require_generic_part()
+    return chain
+
+
 class ChainSource(Source):
     """A transition matrix; or only its transient block, if `is_block`."""
 
-    laws: Laws
-    whole: MarkovChain
-    """The chain on all of its region, at whose boundary the paper may take it."""
-    is_block: bool = False
-    _instances: dict[str, ChainSource | None] = field(init=False, default_factory=dict)
-    _powers: dict[int, Matrix] = field(init=False, default_factory=dict)
+    def __init__(
+        self, found: Found, laws: Laws, whole: MarkovChain, is_block: bool, suffix: str = ""
+    ) -> None:
+        super().__init__(found, laws.equalities, names_in(*whole.parameters))
+        self.laws, self.is_block, self.suffix = laws, is_block, suffix
+        self.whole = whole
+        """The chain on all of its region, at whose boundary the paper may take it."""
+        self.by_columns, self.is_rounded = laws.by_columns, bool(laws.off) and not is_block
+        if found.table and len(found.table.cells) == len(laws.lines):
+            self.labels = found.table.row_labels or found.table.column_labels or ()
+        self.size, self.transient = len(whole.states), self.chain.engine.transient
+        self._classes = self.chain.engine.generic.classes
+        self.recurrent = [u for members in self._classes for u in members]
+        parts = self.transient, self.recurrent, self._classes, *self._classes
+        self.sizes = {1, self.size - 1, self.size, *map(len, parts)}
+        may_be_rounded = self.is_rounded or 0 < 10 * finest_unit(laws.lines) < 1
+        if may_be_rounded and laws.is_rational and not is_block and self.size <= _FEW_STATES:
+            self.rounded = RoundedChain(laws.lines)
+        self._instances: dict[str, ChainSource | None] = {}
+        self._powers: dict[int, Matrix] = {}
 
     @classmethod
     def of(cls, found: Found, laws: Laws, *, is_block: bool = False) -> ChainSource | None:
@@ -74,32 +93,18 @@ class ChainSource(Source):
             rows.append([*(0 for _ in rows), 1])
         else:
             rows = laws.values()
-        try:
-            with limits(seconds=SECONDS):
-                chain = MarkovChain(rows)
-                chain.engine.region.require_generic_part()
-        except ExactGibbsError:
-            return None
-        source = cls(found, laws.equalities, laws, chain, is_block)
-        source.by_columns = laws.by_columns
-        source.labels = found.table and (found.table.row_labels or found.table.column_labels)
-        return source
+        chain = attempted(lambda: _with_generic_part(MarkovChain(rows)))
+        return None if chain is None else cls(found, laws, chain, is_block)
 
     def at(self, values: dict[str, sympy.Expr], *, is_latest: bool = False) -> ChainSource | None:
         """The chain at some values of its parameters, if those are admissible."""
         suffix = " at " + ", ".join(f"{name} = {values[name]}" for name in sorted(values))
         if suffix not in self._instances:
-            self._instances[suffix] = None
-            try:
-                with limits(seconds=SECONDS):
-                    chain = self.whole.subs(values)
-                    chain.engine.region.require_generic_part()
-            except ExactGibbsError:
-                return None
+            if (chain := attempted(lambda: _with_generic_part(self.whole.subs(values)))) is None:
+                return self._instances.setdefault(suffix, None)
             given = {name: x.subs(values) for name, x in self.equalities.items()} | values
-            source = ChainSource(self.found, given, self.laws, chain, self.is_block)
-            source.by_columns, source.labels, source.suffix = self.by_columns, self.labels, suffix
-            self._instances[suffix] = source
+            laws = replace(self.laws, equalities=given)
+            self._instances[suffix] = ChainSource(self.found, laws, chain, self.is_block, suffix)
         if is_latest:
             self._instances[suffix] = self._instances.pop(suffix)
         return self._instances[suffix]
@@ -117,42 +122,6 @@ class ChainSource(Source):
     def instances(self) -> list[ChainSource]:
         """The chain at each set of values that it has been given, the latest first."""
         return [source for source in reversed(self._instances.values()) if source]
-
-    @cached_property
-    def parameters(self) -> set[str]:
-        return names_in(*self.chain.parameters)
-
-    @cached_property
-    def sizes(self) -> set[int]:
-        parts = self.transient, self.recurrent, self._classes, *self._classes
-        return {1, self.size - 1, self.size, *map(len, parts)}
-
-    @cached_property
-    def rounded(self) -> RoundedChain | None:
-        unit = finest_unit(self.laws.lines)
-        if self.is_block or not self.laws.is_rational or self.size > _FEW_STATES:
-            return None
-        return RoundedChain(self.laws.lines) if self.is_rounded or 0 < 10 * unit < 1 else None
-
-    @cached_property
-    def is_rounded(self) -> bool:
-        return not self.is_block and bool(self.laws.off)
-
-    @cached_property
-    def size(self) -> int:
-        return len(self.chain.states)
-
-    @cached_property
-    def transient(self) -> list[int]:
-        return self.chain.engine.transient
-
-    @cached_property
-    def _classes(self) -> Sequence[Sequence[int]]:
-        return self.chain.engine.generic.classes
-
-    @cached_property
-    def recurrent(self) -> list[int]:
-        return [u for members in self._classes for u in members]
 
     def power(self, steps: int) -> Matrix:
         if steps not in self._powers:
@@ -180,10 +149,9 @@ class ChainSource(Source):
             yield f"the law after {n} steps from {key}", partial(self._law_after, start)
 
     def _starts(self, clues: Clues) -> list[tuple[str, Matrix]]:
-        states = range(self.size)
         starts = [(key, start) for key, start in clues.starts if len(start) == self.size]
         if self.size <= _FEW_STATES:
-            starts += [(self._label(u), self.power(0)[u, :]) for u in states]
+            starts += [(self._label(u), self.power(0)[u, :]) for u in range(self.size)]
         return starts
 
     def _law_after(self, start: Matrix, steps: int) -> Matrix:
@@ -206,19 +174,8 @@ class ChainSource(Source):
             for u in range(size):
                 yield from self._without_state(u)
 
-    def _square(
-        self,
-        title: str,
-        cue: Cue,
-        compute: Callable[[], Matrix],
-        states: Sequence[int] | None = None,
-        **details: Unpack[Details],
-    ) -> Quantity:
-        states = range(self.size) if states is None else states
-        return Quantity(title, cue, compute, states, states, **details)
-
     def _powers_and_limits(self, clues: Clues) -> Iterator[Quantity]:
-        chain, square, own = self.chain, self._square, self.power(1)
+        chain, square, own = self.chain, _square_on(range(self.size)), self.power(1)
         yield square("the transition matrix", cues.SAME, own.copy, is_given=True)
         limit = LIMIT if chain.is_aperiodic else CESARO_LIMIT
         yield square(limit, cues.LIMIT, chain.cesaro_limit, ranges=RoundedChain.cesaro_limit)
@@ -232,18 +189,13 @@ class ChainSource(Source):
             yield from self._reordered("transient", self.transient + self.recurrent, limit)
 
     def _reordered(self, first: str, order: list[int], limit: str) -> Iterator[Quantity]:
-        how = f"with the {first} states first"
-        own = partial(self.power(1).extract, order, order)
-        yield self._square(f"the canonical form, {how}", cues.REORDERED, own, order, is_given=True)
-        yield self._square(
-            f"{limit}, {how}",
-            cues.LIMIT,
-            lambda: self.chain.cesaro_limit().extract(order, order),
-            order,
-        )
+        square, how = _square_on(order), f"with the {first} states first"
+        own, cesaro_limit = partial(self.power(1).extract, order, order), self.chain.cesaro_limit
+        yield square(f"the canonical form, {how}", cues.REORDERED, own, is_given=True)
+        yield square(f"{limit}, {how}", cues.LIMIT, lambda: cesaro_limit().extract(order, order))
 
     def _passage_matrices(self) -> Iterator[Quantity]:
-        chain, square = self.chain, self._square
+        chain, square = self.chain, _square_on(range(self.size))
         one, own = sympy.eye(self.size), self.power(1)
         passage, fundamental = chain.mean_first_passage_times, chain.ergodic_fundamental_matrix
 
@@ -254,11 +206,8 @@ class ChainSource(Source):
         title = "the mean first passage times, with return times on the diagonal"
         yield square(title, cues.PASSAGE, lambda: passage() + returns())
         yield square("the fundamental matrix Z", cues.ERGODIC_FUNDAMENTAL, fundamental)
-        yield square(
-            "Z less the limit",
-            cues.ERGODIC_FUNDAMENTAL._replace(is_specific=False),
-            lambda: fundamental() - chain.cesaro_limit(),
-        )
+        vague = cues.ERGODIC_FUNDAMENTAL._replace(is_specific=False)
+        yield square("Z less the limit", vague, lambda: fundamental() - chain.cesaro_limit())
         if not self.transient:
             yield square("the time reversal", cues.REVERSAL, lambda: chain.time_reversal().matrix)
         steps_on_the_way: dict[str, Callable[[], Matrix]] = {
@@ -280,7 +229,7 @@ class ChainSource(Source):
 
     def _on_transient_states(self, clues: Clues) -> Iterator[Quantity]:
         inside, block = self.transient, self._block
-        square, one = partial(self._square, states=inside), sympy.eye(len(inside))
+        square, one = _square_on(inside), sympy.eye(len(inside))
         yield square(TRANSIENT_BLOCK, cues.TRANSIENT_BLOCK, block.copy, is_given=True)
         yield square(
             FUNDAMENTAL, cues.FUNDAMENTAL, lambda: self._visits, ranges=RoundedChain.visits
@@ -336,7 +285,7 @@ class ChainSource(Source):
 
     def _without_state(self, state: int) -> Iterator[Quantity]:
         others = [u for u in range(self.size) if u != state]
-        square = partial(self._square, states=others, is_one_of_many=True)
+        square = partial(_square_on(others), is_one_of_many=True)
         block, how = self.power(1).extract(others, others), f"with {self._label(state)} absorbing"
         rest = Matrix.eye(len(others)) - block
         yield square(f"Q, {how}", cues.TRANSIENT_BLOCK, block.copy, is_given=True)
@@ -390,22 +339,19 @@ class ChainSource(Source):
             cues.STATIONARY if is_only else cues.LONG_RUN,
             lambda: _row(self.chain.engine.class_distribution(k), states),
             columns=states,
-            ranges=lambda rounded: [list(map(rounded.stationary(k).__getitem__, states))],
+            ranges=lambda rounded: _row(rounded.stationary(k), states),
             is_one_of_many=not is_only,
         )
 
     def _scaled(self, state: int | None) -> Matrix:
-        law = _row(self.chain.stationary_distribution(), range(self.size))
+        law = Matrix(_row(self.chain.stationary_distribution(), range(self.size)))
         return law * sympy.lcm([sympy.denom(x) for x in law]) if state is None else law / law[state]
 
     def _until_absorbed(self, states: Sequence[int]) -> Iterator[Quantity]:
         yield self._times_to(self.recurrent, states, "absorption", is_one_of_many=False)
-        yield Quantity(
-            f"the variances of the time to absorption{self._from(states)}",
-            cues.VARIANCES,
-            lambda: _row(self.chain.hitting_time_variances(self.recurrent), states),
-            columns=states,
-        )
+        title = f"the variances of the time to absorption{self._from(states)}"
+        variances = partial(self.chain.hitting_time_variances, self.recurrent)
+        yield Quantity(title, cues.VARIANCES, lambda: _row(variances(), states), columns=states)
         for members in self._classes if 1 < len(self._classes) <= _FEW_STATES else ():
             yield self._chances_of(members, states, f"ending at {self._label(members[0])}")
 
@@ -417,7 +363,7 @@ class ChainSource(Source):
             cues.TIMES,
             lambda: _row(self.chain.mean_hitting_times(targets), states),
             columns=states,
-            ranges=lambda r: [list(map(r.mean_hitting_times(targets).__getitem__, states))],
+            ranges=lambda rounded: _row(rounded.mean_hitting_times(targets), states),
             is_one_of_many=is_one_of_many,
         )
 
@@ -427,7 +373,7 @@ class ChainSource(Source):
             cues.ABSORPTION,
             lambda: _row(self.chain.hitting_probabilities(list(targets)), states),
             columns=states,
-            ranges=lambda r: [list(map(r.hitting_probabilities(targets).__getitem__, states))],
+            ranges=lambda rounded: _row(rounded.hitting_probabilities(targets), states),
             is_one_of_many=True,
         )
 

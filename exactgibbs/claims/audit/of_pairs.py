@@ -3,39 +3,37 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import partial
 from itertools import permutations
 
 from sympy import ImmutableMatrix as Matrix
 
 from exactgibbs.algebra.names import names_in
-from exactgibbs.budget import limits
 from exactgibbs.chains.chain import MarkovChain
 from exactgibbs.claims.audit import cues
 from exactgibbs.claims.audit.finding import Found
 from exactgibbs.claims.audit.quantities import (
     MAX_STATES,
-    SECONDS,
     Clues,
     Quantity,
     Shape,
     Source,
+    attempted,
     bare,
 )
 from exactgibbs.claims.audit.sides import UnknownError, times
-from exactgibbs.claims.audit.stochastic import Laws
-from exactgibbs.errors import ExactGibbsError
+from exactgibbs.claims.audit.stochastic import Equalities, Laws
 from exactgibbs.gibbs.model import Model
-from exactgibbs.lazy import cached_property
 
 
-@dataclass(eq=False)
 class PairSource(Source):
     """Two conditionals. X1 is the variable whose laws the first of them holds."""
 
-    second: Found
-    model: Model
+    def __init__(self, first: Found, second: Found, model: Model, equalities: Equalities) -> None:
+        super().__init__(first, equalities, names_in(*model.parameters))
+        self.second, self.model, self.anchor = second, model, second.position
+        rows, columns = map(len, model.variables.values())
+        self._shape, self.sizes = (rows, columns), {1, rows, columns, rows * columns}
 
     @classmethod
     def of(cls, first: Found, own: Laws, second: Found, other: Laws) -> PairSource | None:
@@ -43,30 +41,12 @@ class PairSource(Source):
         shape = len(own.lines[0]), len(own.lines)
         if shape != (len(other.lines), len(other.lines[0])) or shape[0] * shape[1] > MAX_STATES:
             return None
-        try:
-            with limits(seconds=SECONDS):
-                model = Model.from_matrices(Matrix(own.values()).T.tolist(), other.values())
-        except ExactGibbsError:
+        a, b = Matrix(own.values()).T.tolist(), other.values()
+        if (model := attempted(partial(Model.from_matrices, a, b))) is None:
             return None
-        source = cls(first, own.equalities | other.equalities, second, model)
-        source.anchor, source.is_rounded = second.position, bool(own.off or other.off)
+        source = cls(first, second, model, own.equalities | other.equalities)
+        source.is_rounded = bool(own.off or other.off)
         return source
-
-    is_rounded = False
-
-    @cached_property
-    def parameters(self) -> set[str]:
-        return names_in(*self.model.parameters)
-
-    @property
-    def sizes(self) -> set[int]:
-        rows, columns = self._shape
-        return {1, rows, columns, rows * columns}
-
-    @cached_property
-    def _shape(self) -> Shape:
-        rows, columns = self.model.variables.values()
-        return len(rows), len(columns)
 
     def _scans(self, clues: Clues) -> Iterator[tuple[str, Callable[[], MarkovChain]]]:
         model = self.model
@@ -109,17 +89,14 @@ class PairSource(Source):
         if shape == (columns, columns):
             yield Quantity("the chain of X2 alone", cues.SCAN, partial(times, a.T, b))
         if shape == (rows * columns,) * 2:
-            kernels: list[tuple[str, Callable[[], MarkovChain]]] = [
-                (f"the update of {n}", partial(self.model.kernel, n)) for n in self.model.names
-            ]
+            scans = dict(self._scans(clues))
+            scans |= {f"the update of {n}": partial(self.model.kernel, n) for n in self.model.names}
             last_fastest = [i + rows * j for i in range(rows) for j in range(columns)]
-            for title, scan in [*self._scans(clues), *kernels]:
-                for order, how in ((sorted(last_fastest), "X1"), (last_fastest, "X2")):
-                    yield Quantity(
-                        f"the matrix of {title}, with {how} changing fastest",
-                        cues.SCAN,
-                        partial(_matrix_in_order, scan, order),
-                    )
+            for title, scan in scans.items():
+                for order, name in ((sorted(last_fastest), "X1"), (last_fastest, "X2")):
+                    how = f"with {name} changing fastest"
+                    matrix = partial(_matrix_in_order, scan, order)
+                    yield Quantity(f"the matrix of {title}, {how}", cues.SCAN, matrix)
 
     def _vectors(self, size: int, clues: Clues) -> Iterator[Quantity]:
         rows, columns = self._shape

@@ -5,8 +5,9 @@ from __future__ import annotations
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple, TypedDict
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import NamedTuple, TypeVar
 
 import sympy
 from sympy import ImmutableMatrix as Matrix
@@ -18,7 +19,6 @@ from exactgibbs.claims.audit import cues
 from exactgibbs.claims.audit.agreement import Truths
 from exactgibbs.claims.audit.cues import Cue
 from exactgibbs.claims.audit.finding import Found
-from exactgibbs.claims.audit.sides import UnknownError
 from exactgibbs.claims.audit.stochastic import Equalities
 from exactgibbs.errors import ExactGibbsError
 from exactgibbs.lazy import cached_property
@@ -29,6 +29,7 @@ SECONDS = 2
 """For one symbolic quantity. What takes longer is too long to have been printed."""
 
 Shape = tuple[int, int]
+Result = TypeVar("Result")
 
 
 @dataclass(eq=False)
@@ -37,7 +38,7 @@ class Quantity:
 
     title: str
     cue: Cue
-    compute: Callable[[], Matrix]
+    compute: Callable[[], Matrix | Truths]
     rows: Sequence[int] | None = None
     """The states of its rows, if those are states."""
     columns: Sequence[int] | None = None
@@ -49,9 +50,9 @@ class Quantity:
     """For a law after some steps, how many."""
     is_given: bool = False
     """Whether it is the model's own table, or a part of it, which leaves no room for rounding."""
-    has_held: bool = field(init=False, default=False)
+    has_held: bool = False
     """Whether the paper has printed it rightly. Another table of its name is another chain's."""
-    _ranges: Truths | None = field(init=False, default=None)
+    _ranges: Truths | None = None
 
     @property
     def is_renaming(self) -> bool:
@@ -65,11 +66,7 @@ class Quantity:
     @cached_property
     def matrix(self) -> Matrix | None:
         """None if it does not exist, or costs too much."""
-        try:
-            with limits(seconds=SECONDS):
-                return bare(self.compute())
-        except (ExactGibbsError, UnknownError):
-            return None
+        return attempted(lambda: bare(Matrix(self.compute())))
 
     @cached_property
     def cells(self) -> Truths | None:
@@ -80,14 +77,6 @@ class Quantity:
         if self._ranges is None:
             self._ranges = self.ranges(rounded)
         return self._ranges
-
-
-class Details(TypedDict, total=False):
-    """The fields of a `Quantity` that most leave alone."""
-
-    ranges: Callable[[RoundedChain], Truths]
-    is_one_of_many: bool
-    is_given: bool
 
 
 class Clues(NamedTuple):
@@ -102,45 +91,29 @@ class Clues(NamedTuple):
     """Numbers between 0 and 1 that the text gives to letters, which may be a scan's weights."""
 
 
-@dataclass(eq=False)
 class Source(ABC):
     """A model that the paper prints."""
 
-    found: Found
-    equalities: Equalities
-    anchor: int = field(init=False)
-    """The position of the last table that is known to be about it."""
-    by_columns = False
-    labels: Labels | None = field(init=False, default=None)
-    suffix: str = field(init=False, default="")
-    """The values that its parameters were given, for titles."""
-    is_shown_exact: bool = field(init=False, default=False)
+    sizes: set[int]
+    """The numbers of rows or columns that its quantities have."""
+    is_rounded: bool
+    """Whether its sums show that its entries are rounded."""
+    rounded: RoundedChain | None = None
+    """What the model may be, if its entries are decimals."""
+    is_shown_exact = False
     """Whether a table has followed from its decimals in more digits than they have."""
-    _seconds: float = field(init=False, default=0)
-    """What its quantities have cost. With parameters, no more are tried once that is much."""
-    _known: dict[str, Quantity] = field(init=False, default_factory=dict)
+    by_columns = False
+    labels: Labels = ()
+    suffix = ""
+    """The values that its parameters were given, for titles."""
 
-    def __post_init__(self) -> None:
-        self.anchor = self.found.position
-
-    @property
-    @abstractmethod
-    def parameters(self) -> set[str]: ...
-
-    @property
-    @abstractmethod
-    def sizes(self) -> set[int]:
-        """The numbers of rows or columns that its quantities have."""
-
-    @property
-    def rounded(self) -> RoundedChain | None:
-        """What the model may be, if its entries are decimals."""
-        return None
-
-    @property
-    def is_rounded(self) -> bool:
-        """Whether its sums show that its entries are rounded."""
-        return False
+    def __init__(self, found: Found, equalities: Equalities, parameters: set[str]) -> None:
+        self.found, self.equalities, self.parameters = found, equalities, parameters
+        self.anchor = found.position
+        """The position of the last table that is known to be about it."""
+        self._seconds = 0.0
+        """What its quantities have cost. With parameters, no more are tried once that is much."""
+        self._known: dict[str, Quantity] = {}
 
     @abstractmethod
     def _matrices(self, shape: Shape, clues: Clues) -> Iterator[Quantity]: ...
@@ -161,6 +134,13 @@ class Source(ABC):
 
     def quantity(self, title: str, shape: Shape) -> Matrix | None:
         return next((q.matrix for q in self.quantities(shape, Clues()) if q.title == title), None)
+
+
+def attempted(compute: Callable[[], Result]) -> Result | None:
+    """The result, or None if there is none or it costs too much."""
+    with suppress(ExactGibbsError), limits(seconds=SECONDS):
+        return compute()
+    return None
 
 
 def bare(matrix: Matrix) -> Matrix:

@@ -22,6 +22,7 @@ from sympy.polys.matrices import DomainMatrix
 from sympy.polys.matrices.exceptions import DMError
 
 from exactgibbs.claims.audit.notation import MARK, plain
+from exactgibbs.errors import ExactGibbsError
 
 Value: TypeAlias = sympy.ImmutableMatrix | sympy.Expr
 
@@ -41,7 +42,7 @@ _TRANSPOSE = ("T", "top", "intercal", "prime")
 _ONES = sympy.Dummy("ones")
 
 
-class UnknownError(Exception):
+class UnknownError(ExactGibbsError):
     """A formula that cannot be worked out."""
 
 
