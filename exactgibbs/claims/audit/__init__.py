@@ -7,7 +7,8 @@
 | `stochastic` | whether a table's lines are laws                                   |
 | `quantities` | what follows from a model: see `of_chains` and `of_pairs`          |
 | `sides`      | the value of a side of an equation, with the names of its `scope`  |
-| `matching`   | a table against each of those; `agreement` and `cues` weigh it     |
+| `passage`    | what the words round a table say of it, by the patterns in `cues`  |
+| `matching`   | a table against each quantity and side; `agreement` weighs it      |
 | `deciding`   | which of those a table is; `models` decides which tables are models |
 | `auditor`    | the order of the work, whose state is a `ledger`                   |
 | `results`    | the outcome; `pinned` keeps it as a claims file, and checks that   |

@@ -12,18 +12,18 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import chain
-from typing import TypeVar
 
 import sympy
+from sympy import ImmutableMatrix as Matrix
 
 from exactgibbs.algebra.parsing.numbers import last_place
 from exactgibbs.algebra.regions.region import Values
+from exactgibbs.chains.checking import Mismatch
 from exactgibbs.chains.printed import Printed, Truth
 from exactgibbs.chains.rounded import finest_unit, may_sum_to_one
 from exactgibbs.errors import ExactGibbsError
 from exactgibbs.lazy import cached_property
 
-Item = TypeVar("Item")
 Cells = Sequence[Sequence[Printed]]
 Truths = Sequence[Sequence[Truth]]
 Position = tuple[int, int]
@@ -31,6 +31,21 @@ Position = tuple[int, int]
 _ZERO = Fraction(0)
 _MOST_DIGITS = Fraction(1, 10**12)
 """A program's floats are right to about this, however many digits it prints."""
+
+
+def as_matrix(cells: Cells) -> Matrix:
+    """Printed cells, taken as exact."""
+    return Matrix([[(sympy.S.One * cell.value).doit() for cell in row] for row in cells])
+
+
+def as_cells(matrix: Matrix) -> Cells:
+    """Exact values, as if they were printed."""
+    return [[Printed.of(x, None) for x in row] for row in matrix.tolist()]
+
+
+def is_numeric(cells: Cells) -> bool:
+    """Whether no cell is a formula."""
+    return not any(isinstance(cell.value, sympy.Expr) for cell in chain(*cells))
 
 
 def as_meant(cells: Cells) -> Cells:
@@ -41,11 +56,8 @@ def as_meant(cells: Cells) -> Cells:
     unit = finest_unit(cells)
 
     def meant(cell: Printed) -> Printed:
-        if cell.unit:
-            return cell._replace(unit=max(cell.unit, _MOST_DIGITS))
-        if unit and cell.text in ("0", "1"):
-            return cell._replace(unit=max(unit, _MOST_DIGITS))
-        return cell
+        own = cell.unit or (unit if cell.text in ("0", "1") else None)
+        return cell._replace(unit=max(own, _MOST_DIGITS)) if own else cell
 
     return [list(map(meant, row)) for row in cells]
 
@@ -55,6 +67,11 @@ def _fits(cell: Printed, exact: Truth, *, cut: bool = False) -> bool:
         return cell.fits(exact, cut=cut)
     except ExactGibbsError:  # A formula that lies in no field is no value of a chain.
         return False
+
+
+def _misfits(cells: Cells, exact: Truths, *, cut: bool = False) -> Iterator[Position]:
+    for i, row in enumerate(cells):
+        yield from ((i, j) for j, cell in enumerate(row) if not _fits(cell, exact[i][j], cut=cut))
 
 
 def is_close(cells: Cells, exact: Truths, slack: Fraction = _ZERO) -> bool:
@@ -89,15 +106,14 @@ class Agreement:
     @classmethod
     def of(cls, cells: Cells, exact: Truths) -> Agreement:
         """Decimals may all be truncated, or be adjusted to sum to 1: neither is a misprint."""
-        wrong = tuple(p for p in _positions(cells) if not _fits(_at(cells, p), _at(exact, p)))
+        wrong = tuple(_misfits(cells, exact))
         plain = cls(cells, exact, wrong)
         if not plain.is_off_by(1):
             return plain
-        if all(_fits(_at(cells, p), _at(exact, p), cut=True) for p in _positions(cells)):
+        if not any(_misfits(cells, exact, cut=True)):
             return cls(cells, exact, (), "its decimals are truncated")
         lines = ({i for i, _ in wrong}, {j for _, j in wrong})
-        is_vector = 1 in (len(cells), len(cells[0]))
-        is_one_a_line = len(wrong) == (1 if is_vector else max(map(len, lines)))
+        is_one_a_line = len(wrong) == (1 if plain.is_vector else max(map(len, lines)))
         if plain.sums_to_one and is_one_a_line and finest_unit(cells) < Fraction(1, 10):
             return cls(cells, exact, (), "its last digits are adjusted to sum to 1")
         return plain
@@ -108,12 +124,28 @@ class Agreement:
     def noting(self, note: str) -> Agreement:
         return replace(self, note="; ".join(filter(None, [self.note, note])))
 
+    @property
+    def is_vector(self) -> bool:
+        return 1 in (len(self.cells), len(self.cells[0]))
+
+    @property
+    def _errors(self) -> list[tuple[Printed, Truth]]:
+        """Each wrong cell, with its exact value."""
+        return [(self.cells[i][j], self.exact[i][j]) for i, j in self.wrong]
+
+    @property
+    def mismatches(self) -> tuple[Mismatch, ...]:
+        places = [
+            f"entry {i + j + 1}" if self.is_vector else f"row {i + 1}, column {j + 1}"
+            for i, j in self.wrong
+        ]
+        return tuple(Mismatch.of(p, *error) for p, error in zip(places, self._errors, strict=True))
+
     def is_off_by(self, units: int) -> bool:
         """Whether some cells are wrong, and each is a decimal within so many last digits."""
-        cells = [(_at(self.cells, p), _at(self.exact, p)) for p in self.wrong]
-        return bool(cells) and all(
+        return bool(self.wrong) and all(
             cell.unit and _fits(cell._replace(unit=2 * units * cell.unit), exact)
-            for cell, exact in cells
+            for cell, exact in self._errors
         )
 
     @property
@@ -125,7 +157,7 @@ class Agreement:
     @property
     def may_sum_to_one(self) -> bool:
         """Whether they do to within their rounding."""
-        if any(isinstance(cell.value, sympy.Expr) for cell in chain(*self.cells)):
+        if not is_numeric(self.cells):
             return False
         unit, lines = finest_unit(self.cells), (self.cells, list(zip(*self.cells, strict=True)))
         return any(all(may_sum_to_one(line, unit) for line in each) for each in lines)
@@ -135,9 +167,8 @@ class Agreement:
         """The weight of the cells that agree. A repeated value counts for little."""
         seen: set[str] = set()
         total, wrong = 0.0, set(self.wrong)
-        for position in _positions(self.cells):
-            if position not in wrong:
-                cell = _at(self.cells, position)
+        for i, row in enumerate(self.cells):
+            for cell in (cell for j, cell in enumerate(row) if (i, j) not in wrong):
                 total += digits_of(cell) * (0.3 if cell.text in seen else 1) + 0.15
                 seen.add(cell.text)
         return total
@@ -149,8 +180,8 @@ class Agreement:
     def is_slip(self, values: Values) -> bool:
         """Whether each wrong cell would be right with one digit changed, or two exchanged."""
         return self.has_few_wrong and all(
-            any(_fits(cell.at(values), _at(self.exact, p)) for cell in slips(_at(self.cells, p)))
-            for p in self.wrong[:8]
+            any(_fits(slip.at(values), exact) for slip in slips(cell))
+            for cell, exact in self._errors[:8]
         )
 
 
@@ -180,7 +211,7 @@ def slips(cell: Printed) -> Iterator[Printed]:
                     yield Printed.of(variant, cell.unit if last_place(variant) else None)
 
 
-def at_every_step(cells: Cells, symbol: str, exact_at: Callable[[int], Truths]) -> Agreement:
+def at_every_step(cells: Cells, symbol: str, exact_at: Callable[[int], Matrix]) -> Agreement:
     """A table of formulas in a number of steps, against a sequence that a matrix makes.
 
     Both obey linear recurrences, so they are equal once they agree at enough steps. The first few
@@ -191,7 +222,7 @@ def at_every_step(cells: Cells, symbol: str, exact_at: Callable[[int], Truths]) 
     outcomes = {}
     for step in range(1, 2 * size + order + 1):
         at_step = [[_at_step(cell, symbol, step) for cell in row] for row in cells]
-        outcomes[step] = Agreement.of(at_step, exact_at(step))
+        outcomes[step] = Agreement.of(at_step, exact_at(step).tolist())
         if step >= size and not outcomes[step]:
             return replace(outcomes[step], cells=cells, note=f"at {symbol} = {step}")
     first = 1 + max((step for step, outcome in outcomes.items() if not outcome), default=0)
@@ -206,11 +237,3 @@ def _at_step(cell: Printed, symbol: str, step: int) -> Printed:
     if places and not cell.unit and isinstance(cell.value, Fraction):
         return cell._replace(unit=Fraction(2 * len(places), 10 ** min(places)))
     return cell
-
-
-def _positions(cells: Cells) -> Iterator[Position]:
-    return ((i, j) for i, row in enumerate(cells) for j in range(len(row)))
-
-
-def _at(grid: Sequence[Sequence[Item]], position: Position) -> Item:
-    return grid[position[0]][position[1]]

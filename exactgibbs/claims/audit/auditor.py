@@ -16,23 +16,15 @@ from contextlib import suppress
 from heapq import nlargest
 from itertools import chain
 
-import sympy
-
-from exactgibbs.chains.printed import Printed
-from exactgibbs.claims.audit import notation
-from exactgibbs.claims.audit.deciding import (
-    TO_FAIL_BY_A_SLIP,
-    best_failing,
-    best_holding,
-)
+from exactgibbs.claims.audit.agreement import as_cells, as_matrix, is_numeric
+from exactgibbs.claims.audit.deciding import TO_FAIL_BY_A_SLIP, best_failing, best_holding
 from exactgibbs.claims.audit.finding import Found, Paper
 from exactgibbs.claims.audit.ledger import Ledger
-from exactgibbs.claims.audit.matching import REACH, Comparison, Match
+from exactgibbs.claims.audit.matching import Comparison, Match
 from exactgibbs.claims.audit.models import Models
 from exactgibbs.claims.audit.notation import MARK
+from exactgibbs.claims.audit.passage import REACH
 from exactgibbs.claims.audit.results import AuditedTable, Status
-from exactgibbs.claims.audit.scope import as_matrix
-from exactgibbs.claims.audit.sides import UnknownError
 from exactgibbs.claims.audit.stochastic import Laws
 from exactgibbs.errors import ExactGibbsError
 
@@ -58,12 +50,8 @@ class Auditor:
                 self._judge_parts(found)
         self._look_ahead()
         used = {outcome.model for outcome in self.ledger.outcomes.values()}
-        for found, outcome in self.ledger.outcomes.items():
-            if (
-                outcome.status is Status.MODEL
-                and found in self.models.guesses
-                and found.key not in used
-            ):
+        for found in self.models.guesses:
+            if self.ledger.outcomes[found].status is Status.MODEL and found.key not in used:
                 self.ledger.record(found, Status.UNEXPLAINED)
         return [self.ledger.outcomes[found] for found in tables if self._is_worth_listing(found)]
 
@@ -71,12 +59,12 @@ class Auditor:
         """Most lists of numbers are states, intervals or arguments."""
         if not found.is_list or self.ledger.outcomes[found].status is not Status.UNEXPLAINED:
             return True
-        values = [cell.value for cell in chain(*found.table.cells)] if found.table else []
-        is_numeric = not any(isinstance(value, sympy.Expr) for value in values)
-        return bool(found.name) and is_numeric and any(value.denominator > 1 for value in values)
+        if not found.name or not is_numeric(found.cells):
+            return False
+        return any(cell.value.denominator > 1 for cell in chain(*found.cells))
 
     def judge(self, found: Found) -> None:
-        if found.table is None or max(found.shape) < 2:
+        if max(found.shape) < 2:
             self.ledger.record(found, Status.UNEXPLAINED, note=found.problem)
             if self.ledger.latest and found.name and found.name == self.ledger.latest.found.name:
                 self.ledger.latest = None
@@ -84,10 +72,10 @@ class Auditor:
             return
         if found.name == "R" and self.models.complete_block(found):
             return
-        comparison = self.ledger.comparison(found)
-        laws = None if 1 in found.shape else Laws.of(found.table.cells, may_assume=found.is_alone)
+        comparison = Comparison(self.ledger, found)
+        laws = None if 1 in found.shape else Laws.of(found.cells, may_assume=found.is_alone)
         said, similar = list(comparison.by_equation()), list(self._by_content(comparison))
-        is_new = laws is not None and not said and self.models.is_introduced(comparison)
+        is_new = laws is not None and not said and comparison.is_introduced
         is_law = laws is not None and not laws.wrong
         if (match := best_holding(said, similar, is_new=is_new and is_law)) is not None:
             self.accept(found, match)
@@ -103,14 +91,13 @@ class Auditor:
             self.ledger.conclude(found, fault)
             return
         self.ledger.record(found, Status.UNEXPLAINED)
-        self.ledger.remember(found, as_matrix(found.table.cells), None)
+        self.ledger.remember(found, as_matrix(found.cells), None)
 
     def _by_content(self, comparison: Comparison) -> Iterator[Match]:
         clues = self.ledger.clues(comparison)
         sizes = set(comparison.table.shape)
-        fitting = (
-            s for s in self.ledger.sources[::-1] if s is self.ledger.latest or sizes <= s.sizes
-        )
+        latest, sources = self.ledger.latest, reversed(self.ledger.sources)
+        fitting = (source for source in sources if source is latest or sizes <= source.sizes)
         recent = nlargest(_MOST_MODELS, fitting, key=lambda source: source.anchor)
         for k, source in enumerate(recent):
             yield from comparison.by_content(source, clues if k < 3 else clues._replace(starts=()))
@@ -124,48 +111,39 @@ class Auditor:
         is_made = match.quantity is None and not re.search(r"\^|lim|table|line", match.title)
         is_renaming = match.quantity.is_renaming if match.quantity else is_made
         if is_renaming and found.is_alone and match.value is not None:
-            cells = [[Printed.of(x, None) for x in row] for row in match.value.tolist()]
-            laws = Laws.of(cells)
+            laws = Laws.of(as_cells(match.value))
             if laws is not None and not laws.wrong:
                 self.models.add_chain(found, laws)
 
     def _judge_parts(self, last: Found) -> None:
         """Tables that make up a side together, as in P^n = A + (1/2)^n B, or in P = U D U⁻¹."""
-        sides = last.equation.sides
-        for k, side in enumerate(sides):
-            parts = [self.paper.table(mark) for mark in re.findall(MARK, side)]
+        whole, *others = last.equation.sides
+        for side in () if re.search(MARK, whole) else others:
+            parts = self.paper.tables_in(side)
             open_parts = [p for p in parts if self.ledger.outcomes[p].status is Status.UNEXPLAINED]
-            if not k or len(parts) < 2 or not open_parts or not self.ledger.latest:
+            are_matrices = all(min(part.shape) > 1 for part in parts)
+            if len(parts) < 2 or not are_matrices or not open_parts or not self.ledger.latest:
                 continue
-            if any(1 in part.shape for part in parts):
-                continue
-            if all(part.table for part in parts) and not re.search(MARK, sides[0]):
-                with suppress(UnknownError, ExactGibbsError):
-                    match = self.ledger.comparison(open_parts[0]).as_part(
-                        side, sides[0], self.ledger.latest
-                    )
+            with suppress(ExactGibbsError):
+                comparison = Comparison(self.ledger, open_parts[0])
+                match = comparison.as_part(side, whole, self.ledger.latest)
+                if match or (match.is_certain and match.can_fail):
                     for part in open_parts if match else open_parts[:1]:
-                        if match or (match.is_certain and match.can_fail):
-                            self.ledger.conclude(part, match)
-
-    def _is_in_one_section(self, first: Found, second: Found) -> bool:
-        between = self.paper.text[first.position : second.position]
-        return notation.since_section(between) == between
+                        self.ledger.conclude(part, match)
 
     def _look_ahead(self) -> None:
         """A result may be printed before its model, as a joint is before its conditionals."""
         for found, outcome in list(self.ledger.outcomes.items()):
             is_open = outcome.status is Status.UNEXPLAINED or (outcome.mismatches and outcome.model)
-            if not is_open or found.table is None or max(found.shape) < 2:
+            if not is_open or max(found.shape) < 2:
                 continue
-            later = [
-                s for s in self.ledger.sources if 0 < s.found.position - found.position < REACH
-            ][:3]
-            later = [s for s in later if self._is_in_one_section(found, s.found)]
+            start, sources = found.position, self.ledger.sources
+            near = [source for source in sources if 0 < source.found.position - start < REACH]
+            later = [s for s in near[:3] if self.paper.is_in_one_section(found, s.found)]
             if not later:
                 continue
             self.ledger.latest = None
-            comparison = self.ledger.comparison(found)
+            comparison = Comparison(self.ledger, found)
             matches = [
                 match
                 for source in later

@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 from exactgibbs.chains.checking import parsed
 from exactgibbs.claims.audit import notation
+from exactgibbs.claims.audit.agreement import Cells
 from exactgibbs.claims.audit.macros import Place
 from exactgibbs.claims.audit.manuscript import Manuscript
 from exactgibbs.claims.audit.notation import BOUNDARY, GAP, MARK, THIN_GAP, Equation
@@ -76,6 +77,10 @@ class Found:
     def shape(self) -> tuple[int, int]:
         return self.table.shape if self.table else (0, 0)
 
+    @property
+    def cells(self) -> Cells:
+        return self.table.cells if self.table else []
+
 
 class Paper:
     """The tables of a manuscript, and its text with a mark for each."""
@@ -120,6 +125,16 @@ class Paper:
 
     def table(self, mark: str) -> Found:
         return self._by_mark[mark]
+
+    def tables_in(self, text: str) -> list[Found]:
+        return [self._by_mark[mark] for mark in re.findall(MARK, text)]
+
+    def before(self, found: Found, reach: int) -> str:
+        """So many characters of the text, up to a table."""
+        return self.text[max(0, found.position - reach) : found.position]
+
+    def is_in_one_section(self, first: Found, second: Found) -> bool:
+        return not notation.SECTION.search(self.text, first.position, second.position)
 
     def lead(self, found: Found, length: int = 250) -> str:
         """The words that bring in a table: those before its equation, since the last table."""

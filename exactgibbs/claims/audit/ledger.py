@@ -3,46 +3,35 @@
 from __future__ import annotations
 
 import re
-from typing import Any
+from dataclasses import replace
 
 import sympy
 from sympy import ImmutableMatrix as Matrix
 
-from exactgibbs.chains.checking import Mismatch
 from exactgibbs.claims.audit import notation
-from exactgibbs.claims.audit.agreement import Agreement
-from exactgibbs.claims.audit.deciding import (
-    TO_FAIL,
-    TO_HOLD,
-)
+from exactgibbs.claims.audit.deciding import TO_FAIL, TO_HOLD
 from exactgibbs.claims.audit.finding import Found, Paper
-from exactgibbs.claims.audit.matching import REACH, Comparison, Match
+from exactgibbs.claims.audit.matching import Comparison, Match
 from exactgibbs.claims.audit.notation import MARK
 from exactgibbs.claims.audit.of_pairs import PairSource
+from exactgibbs.claims.audit.passage import REACH
 from exactgibbs.claims.audit.quantities import Clues, Source
 from exactgibbs.claims.audit.results import AuditedTable, Status
-from exactgibbs.claims.audit.scope import Meaning
+from exactgibbs.claims.audit.scope import Context, Meaning
 from exactgibbs.claims.audit.sides import is_name
 
 _NEARLY = sympy.Rational(1, 50)
 """How far from 1 the sum of a rounded start may be."""
 
 
-class Ledger:
+class Ledger(Context):
     """The state of an audit, as it reads a paper from top to bottom."""
 
     def __init__(self, paper: Paper) -> None:
-        self.paper = paper
+        super().__init__(paper)
         self.outcomes: dict[Found, AuditedTable] = {}
         self.sources: list[Source] = []
-        self.latest: Source | None = None
-        """The model that the text is about, if that is known."""
-        self.names: dict[str, Meaning] = {}
-        self.meanings: dict[Found, Meaning] = {}
         self._vectors: list[Meaning] = []
-
-    def comparison(self, found: Found) -> Comparison:
-        return Comparison(self.paper, found, self.names, self.meanings, self.latest)
 
     def clues(self, comparison: Comparison, starting_from: str = "") -> Clues:
         """The likely starts are the last vectors that nothing explains, and the very last one."""
@@ -56,33 +45,31 @@ class Ledger:
     def conclude(self, found: Found, match: Match) -> None:
         """Record a table as what it was matched with, rightly or wrongly."""
         agreement, source = match.agreement, match.source
-        self.record(
-            found,
-            Status.HOLDS if match else Status.FAILS,
-            what=match.title,
-            model=source.found.key,
-            note=agreement.note,
-            exact=None if match.is_whole_side else agreement.exact,
-            wrong=() if match.is_whole_side else agreement.wrong,
-            mismatches=mismatches_in(agreement),
-        )
-        if match and not agreement.note and match.quantity and not match.quantity.is_given:
-            source.is_shown_exact |= agreement.digits > 2 * TO_FAIL
+        status = Status.HOLDS if match else Status.FAILS
+        outcome = self.record(found, status, match.title, source.found.key, agreement.note)
+        if match.is_whole_side:
+            self.outcomes[found] = replace(outcome, mismatches=agreement.mismatches)
+        else:
+            self.outcomes[found] = outcome.beside(agreement)
         if match and match.quantity:
             match.quantity.has_held = True
+            if not agreement.note and not match.quantity.is_given:
+                source.is_shown_exact |= agreement.digits > 2 * TO_FAIL
         source.anchor = max(source.anchor, found.position)
         if match.weight > 2 * TO_HOLD and source.found.position < found.position:
             self.turn_to(source)
         if match.value is not None:
             self.remember(found, match.value, source)
 
-    def record(self, found: Found, status: Status, **details: Any) -> None:
-        table = found.table
-        if table is not None:
-            table = table._replace(cells=[[cell.text for cell in row] for row in table.cells])
+    def record(
+        self, found: Found, status: Status, what: str = "", model: str = "", note: str = ""
+    ) -> AuditedTable:
+        texts = [[cell.text for cell in row] for row in found.cells]
+        printed = found.table and found.table._replace(cells=texts)
         self.outcomes[found] = AuditedTable(
-            *found.place, found.name, found.key, status, printed=table, **details
+            *found.place, found.name, found.key, status, what, model, note, printed
         )
+        return self.outcomes[found]
 
     def remember(self, found: Found, value: Matrix, source: Source | None) -> None:
         if value.has(sympy.oo, sympy.nan, sympy.zoo):
@@ -104,23 +91,11 @@ class Ledger:
         models = {other.found for other in self.sources}
         models.update(other.second for other in self.sources if isinstance(other, PairSource))
         for name, meaning in list(self.names.items()):
-            is_stale = meaning.source not in (None, source) and meaning.found not in models
-            is_stale |= (
-                not meaning.source and source.found.position - meaning.found.position > REACH
-            )
+            if meaning.source:
+                is_stale = meaning.source is not source and meaning.found not in models
+            else:
+                is_stale = source.found.position - meaning.found.position > REACH
             if is_stale:
                 del self.names[name]
         if source.found in self.meanings and is_name(source.found.name):
             self.names[source.found.name] = self.meanings[source.found]
-
-
-def mismatches_in(agreement: Agreement) -> tuple[Mismatch, ...]:
-    is_vector = 1 in (len(agreement.cells), len(agreement.cells[0]))
-    return tuple(
-        Mismatch.of(
-            f"entry {i + j + 1}" if is_vector else f"row {i + 1}, column {j + 1}",
-            agreement.cells[i][j],
-            agreement.exact[i][j],
-        )
-        for i, j in agreement.wrong
-    )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, replace
@@ -16,22 +16,24 @@ import sympy
 from sympy import ImmutableMatrix as Matrix
 
 from exactgibbs.algebra.names import names_in, substituted
-from exactgibbs.chains.printed import Printed
 from exactgibbs.chains.rounded import finest_unit
 from exactgibbs.claims.audit import cues, notation
 from exactgibbs.claims.audit.agreement import (
     Agreement,
     Cells,
     Truths,
+    as_cells,
+    as_matrix,
     as_meant,
     at_every_step,
     is_close,
 )
-from exactgibbs.claims.audit.finding import Found, Paper
-from exactgibbs.claims.audit.notation import BOUNDARY, MARK
+from exactgibbs.claims.audit.finding import Found
+from exactgibbs.claims.audit.notation import MARK
 from exactgibbs.claims.audit.of_chains import CESARO_LIMIT, ChainSource
+from exactgibbs.claims.audit.passage import REACH, Passage
 from exactgibbs.claims.audit.quantities import Clues, Quantity, Source, bare
-from exactgibbs.claims.audit.scope import Meaning, Scope, as_matrix, stated_values
+from exactgibbs.claims.audit.scope import Context, Scope, stated_values
 from exactgibbs.claims.audit.sides import UnknownError, is_name, times, value_of
 from exactgibbs.claims.audit.stochastic import Equalities, shares_of_one
 from exactgibbs.errors import ExactGibbsError
@@ -39,14 +41,11 @@ from exactgibbs.lazy import cached_property
 from exactgibbs.tables import Table
 from exactgibbs.tables.spelling import LabelFinder
 
-REACH = 1500
-"""In characters: how far a name is trusted from the last table about the same model."""
 _MOST_LINES = 8
 _TO_BE_A_LINE = 2
 """The weight, in digits, of an agreement that makes one line of a table a candidate."""
 _EXACT_DIGITS = 8
 """So many digits that fit a model of decimals show that its author took those as exact."""
-_TRANSPOSED = "it is transposed"
 _STEP_SYMBOLS = ("n", "k", "t", "m")
 _ROUNDING_SLACK = Fraction(1, 8)
 """How far from the exact answer, as a share of it, one for a rounded model is looked for."""
@@ -90,73 +89,17 @@ class Match:
         return self.agreement.digits + self.context
 
 
-class Comparison:
+class Comparison(Passage):
     """One table, with the text round it and the names that are in force there."""
 
-    def __init__(
-        self,
-        paper: Paper,
-        found: Found,
-        names: Mapping[str, Meaning],
-        tables: Mapping[Found, Meaning],
-        latest: Source | None,
-    ) -> None:
+    def __init__(self, context: Context, found: Found) -> None:
+        super().__init__(context.paper, found)
         assert found.table is not None
-        self.paper, self.found, self._latest = paper, found, latest
-        self._names, self._tables = names, tables
-        self.table = found.table._replace(cells=as_meant(found.table.cells))
-        self.lead = paper.lead(found)
-        self.words = f"{self.lead} {paper.sequel(found)}"
+        self._context, self._latest = context, context.latest
+        self.table = found.table._replace(cells=as_meant(found.cells))
         formulas = [c.value for c in chain(*self.table.cells) if isinstance(c.value, sympy.Expr)]
         self.symbols = names_in(*formulas)
         self.more_steps: list[int] = []
-
-    @cached_property
-    def is_doubted(self) -> bool:
-        """Whether the table may be wrong on purpose, or is no exact result."""
-        sentence = re.split(r"[.:;]\s(?=[A-Z¶])", self.lead)[-2:]
-        text = f"{' '.join(sentence)[-160:]} {self.paper.sequel(self.found)}"
-        is_asked = re.search(r"\b(Is|Are|Does|Can|Could)\b[^.?]*$", self.lead) and text.endswith(
-            "?"
-        )
-        return bool(is_asked or cues.DOUBT.search(text))
-
-    @cached_property
-    def is_conditional(self) -> bool:
-        """Whether the paper speaks of it as one of a sampler's conditionals."""
-        position, text = self.found.position, self.paper.text
-        before = notation.since_section(text[max(0, position - REACH // 2) : position])
-        if "|" in self.found.name:
-            return True
-        if re.search("transition", self.lead[-80:]) and "conditional" not in self.lead:
-            return False
-        return bool(cues.A_CONDITIONAL.search(before + self.paper.sequel(self.found)))
-
-    @cached_property
-    def is_a_start(self) -> bool:
-        return 1 in self.table.shape and bool(cues.A_START.search(self.words))
-
-    @cached_property
-    def is_inexact(self) -> bool:
-        return bool(cues.INEXACT.search(self.words))
-
-    def is_within_reach(self, position: int) -> bool:
-        """Whether the text since a position has stayed on one subject."""
-        between = self.paper.text[position + 1 : self.found.equation.start]
-        if position > self.found.equation.end or len(between) > REACH:
-            return False
-        if BOUNDARY.search(between) or cues.ANOTHER_CHAIN.search(between):
-            return False
-        return all(self.paper.table(mark).table for mark in re.findall(MARK, between))
-
-    def _is_next_to(self, source: Source) -> bool:
-        between = self.paper.text[source.found.position : self.found.position]
-        is_short = 0 < len(between) < 200
-        return is_short and not cues.AN_EARLIER_CHAIN.search(between + self.words)
-
-    def _is_trusted(self, position: int) -> bool:
-        is_plain = not (self.found.equation.is_loose or self.is_doubted or self.is_inexact)
-        return is_plain and self.is_within_reach(position)
 
     # Parameters
 
@@ -187,6 +130,10 @@ class Comparison:
         values = source.equalities | self._assumed
         return [[cell.at(values) for cell in row] for row in self.table.cells]
 
+    def _foreign(self, source: Source) -> set[str]:
+        """The table's letters that the model does not have."""
+        return self.symbols - source.parameters - source.equalities.keys()
+
     def step_symbol(self, source: Source) -> str | None:
         """The number of steps, if the table is a formula in it."""
         return next((n for n in _STEP_SYMBOLS if n in self.symbols - source.parameters), None)
@@ -200,49 +147,42 @@ class Comparison:
             is_table = k > found.side and re.search(MARK, side)
             if k != found.side and not is_table and not is_name(side) and self._latest:
                 for source in self._instances(self._latest):
-                    with suppress(UnknownError, ExactGibbsError):
+                    with suppress(ExactGibbsError):
                         yield self._against_side(side, source)
 
-    def _scope(
-        self, source: Source, symbol: str | None = None, step: int = 1, *, as_printed: bool = False
-    ) -> Scope:
+    def _scope(self, source: Source, symbol: str | None = None, step: int = 1) -> Scope:
         values = dict(source.equalities) if source.suffix else {}
         if symbol:
             values[symbol] = sympy.Integer(step)
-        return Scope(self.paper, self._names, self._tables, self._latest, values, as_printed)
+        return Scope(self._context, values)
 
     def _against_side(self, side: str, instance: Source) -> Match:
         symbol = self.step_symbol(instance)
         scope = self._scope(instance, symbol)
         value = self._laid_out(value_of(side, scope))
-        source = scope.source
-        if source is None or not names_in(value) <= self.symbols | _parameters_if(
-            self.symbols, source
-        ):
+        source, letters = scope.source, names_in(value)
+        if source is None or not letters <= self.symbols | source.parameters:
+            raise UnknownError
+        if letters and not self.symbols:  # A table of numbers is never compared with formulas.
             raise UnknownError
         cells = self._cells_for(instance if instance.found is source.found else source)
+
+        def value_at(step: int) -> Matrix:
+            return self._laid_out(value_of(side, self._scope(instance, symbol, step)))
+
         if symbol:
-
-            def exact_at(step: int) -> Truths:
-                return list(
-                    self._laid_out(value_of(side, self._scope(instance, symbol, step))).tolist()
-                )
-
-            agreement = at_every_step(cells, symbol, exact_at)
+            agreement = at_every_step(cells, symbol, value_at)
         else:
             agreement = Agreement.of(cells, value.tolist())
         if not agreement and not self.symbols:
-            with suppress(UnknownError):
-                rough = self._laid_out(value_of(side, self._scope(instance, as_printed=True)))
-                again = Agreement.of(cells, rough.tolist())
-                agreement = (
-                    again.noting("it follows from the rounded tables") if again else agreement
-                )
+            with suppress(ExactGibbsError):
+                rough = value_of(side, replace(self._scope(instance), as_printed=True))
+                if again := Agreement.of(cells, self._laid_out(rough).tolist()):
+                    agreement = again.noting("it follows from the rounded tables")
         anchors = (m.source.anchor if m.source else m.found.position for m in scope.used)
         is_trusted = self._is_trusted(min(anchors)) and not instance.suffix
         # A matrix such as P - I is often said to equal what row operations make of it.
         is_trusted = is_trusted and not any(entry.is_negative for entry in value)
-        is_foreign = not self.symbols <= {symbol, *source.parameters, *source.equalities}
         title = re.sub(MARK, "[table]", notation.plain(side)) + instance.suffix
         return Match(
             f"{title}, as its equation says",
@@ -251,7 +191,7 @@ class Comparison:
             3 + is_trusted,
             is_certain=is_trusted and not ("^{(" in side and "step" not in self.words),
             value=None if symbol else value,
-            can_fail=not (source.is_rounded or is_foreign),
+            can_fail=not source.is_rounded and self._foreign(source) <= {symbol},
             is_conventional=scope.is_conventional,
             is_next_to_model=self._is_next_to(source),
         )
@@ -261,29 +201,27 @@ class Comparison:
         free = set(re.findall(r"\^ ?\{?\(?([a-z])", whole)).difference(source.parameters)
         symbol = next((n for n in _STEP_SYMBOLS if n in free), None)
         # Each of its tables brings at most one power of an eigenvalue for each of its rows.
-        count = (1 + len(re.findall(MARK, side))) * max(self.table.shape) if symbol else 1
+        parts = self.paper.tables_in(side)
+        count = (1 + len(parts)) * max(self.table.shape) if symbol else 1
         for step in range(2, 2 + count):
             scope = self._scope(source, symbol, step)
             exact, made = value_of(whole, scope), value_of(side, self._scope(source, symbol, step))
-            if not scope.source or not made.is_Matrix or made.shape != getattr(exact, "shape", ()):
+            model = scope.source
+            if not model or not made.is_Matrix or made.shape != getattr(exact, "shape", ()):
                 raise UnknownError
-            cells = [[Printed.of(x, None) for x in row] for row in made.tolist()]
-            agreement = Agreement.of(cells, exact.tolist())
+            agreement = Agreement.of(as_cells(made), exact.tolist())
             if not agreement:
                 break
-        assert scope.source is not None
-        own = [self.paper.table(mark).table for mark in re.findall(MARK, side)]
-        is_rounded = any(table and 0 < 100 * finest_unit(table.cells) <= 1 for table in own)
+        assert model is not None
+        is_rounded = any(0 < 100 * finest_unit(part.cells) <= 1 for part in parts)
+        when = f", at {symbol} = {step}" if symbol else ""
         return Match(
             f"a part of {notation.plain(whole)}, as its equation says",
-            scope.source,
-            agreement.noting(
-                "the whole side is compared" + (f", at {symbol} = {step}" if symbol else "")
-            ),
+            model,
+            agreement.noting(f"the whole side is compared{when}"),
             0,
-            is_certain=self._is_trusted(scope.source.anchor)
-            and names_in(made) <= source.parameters,
-            can_fail=not (is_rounded or scope.source.is_rounded),
+            is_certain=self._is_trusted(model.anchor) and names_in(made) <= source.parameters,
+            can_fail=not (is_rounded or model.is_rounded),
             is_whole_side=True,
         )
 
@@ -302,7 +240,7 @@ class Comparison:
         numbers = re.findall(r"(?<![\d./])[1-9]\d{0,3}(?![\d/]|\.\d)", text)
         stated = re.findall(r"\b[nkt] ?= ?([1-9]\d{0,3})\b", self.paper.around(self.found, 300))
         steps = list(dict.fromkeys([*self.more_steps, *map(int, numbers[:6] + stated[-4:])]))
-        before = self.paper.text[max(0, self.found.position - REACH // 2) : self.found.position]
+        before = self.paper.before(self.found, REACH // 2)
         shares = [x for values in stated_values(before) for x in values.values() if 0 < x < 1]
         symbols = [sympy.Symbol(name) for name in sorted(self.symbols)]
         return Clues(steps, starts, symbols, list(dict.fromkeys(shares))[-2:])
@@ -313,73 +251,61 @@ class Comparison:
         is_near = is_latest and self.is_within_reach(model.anchor)
         distance = abs(self.found.position - model.anchor)
         is_far = distance > (6 if is_latest else 3) * REACH
-        if self.step_symbol(model):
-            yield from self._in_steps(model, clues, is_near)
+        if symbol := self.step_symbol(model):
+            yield from self._in_steps(model, clues, symbol, is_near)
             return
-        is_foreign = len(self.symbols - model.parameters - model.equalities.keys())
-        if is_foreign > (not isinstance(model, ChainSource)):
-            return
+        if len(self._foreign(model)) > (0 if isinstance(model, ChainSource) else 1):
+            return  # One letter may be the weight of a random scan.
         instances = list(self._instances(model))
         if 1 in self.table.shape and cues.A_HELPER_CHAIN.search(self.paper.lead(model.found)):
             is_near = False  # The laws beside it are those of the process that it serves.
-        for source in (
-            instances[1:] if is_far and model.parameters and not self.symbols else instances
-        ):
+        is_trusted = is_near and len(instances) < 3 and self._is_trusted(model.anchor)
+        needs_values = is_far and model.parameters and not self.symbols
+        for source in instances[1:] if needs_values else instances:
             cells = self._cells_for(source)
-            is_meant = source is (instances[1] if len(instances) > 1 else model)
-            is_trusted = (
-                is_near and is_meant and len(instances) < 3 and self._is_trusted(model.anchor)
-            )
+            is_meant = is_trusted and source is instances[-1]
+            slack = _ROUNDING_SLACK if source.rounded and not is_far else Fraction(0)
             for quantity in source.quantities(self.table.shape, clues):
-                if only not in ("", quantity.title + source.suffix):
+                title = quantity.title + source.suffix
+                if only not in ("", title) or (not only and self._is_said_not_to_be(quantity)):
                     continue
-                if not only and self._is_said_not_to_be(quantity):
-                    continue
-                is_called = bool(only) or (is_trusted and self._is_called(quantity))
+                is_called = bool(only) or (is_meant and self._is_called(quantity))
                 for exact, note, arrange in self._layouts(source, quantity, is_called):
-                    slack = _ROUNDING_SLACK if source.rounded and not is_far else 0
-                    if not (is_called or is_close(cells, exact, Fraction(slack))):
+                    if not (is_called or is_close(cells, exact, slack)):
                         continue
                     cue = quantity.cue.strength(self.found.name, self.words)
                     context = cue + is_near - is_far - quantity.is_one_of_many - bool(note)
                     context += 3 * bool(only)
                     context += quantity.cue is cues.SAME and not self.found.is_alone
-                    is_certain = is_called and (bool(self.symbols) or not source.parameters)
-                    if note == _TRANSPOSED and quantity.cue.names == cues.POWER.names:
-                        continue  # A power is laid out as its matrix is.
+                    agreement = Agreement.of(cells, exact).noting(note)
                     match = Match(
-                        quantity.title + source.suffix,
+                        title,
                         model,
-                        Agreement.of(cells, exact).noting(note),
+                        agreement,
                         context,
-                        is_certain,
-                        quantity,
-                        Matrix(exact),
+                        is_certain=is_called and (bool(self.symbols) or not source.parameters),
+                        quantity=quantity,
+                        value=Matrix(exact),
+                        can_fail=not (self.is_inexact and agreement.may_sum_to_one),
                         doubt=self._doubt(quantity, model),
                         is_of_latest=is_latest or (distance < REACH and not self.is_a_start),
                         is_next_to_model=is_called and self._is_next_to(model),
                         is_spoken_of=quantity.cue.strength("", self.lead[-80:]) > 0,
                     )
-                    if self.is_inexact and match.agreement.may_sum_to_one:
-                        match = replace(match, can_fail=False)
                     yield match if match else _allowing_for_rounding(match, source, arrange)
 
     def _doubt(self, quantity: Quantity, source: Source) -> float:
         """Each way in which a likeness might be chance, with the digits that make up for it."""
-        name = self.found.name
-        is_symbol = re.fullmatch(r"[\w']+(\^\*)?", name)
+        name, is_renamed = self.found.name, self.found.name != source.found.name
+        is_symbol = is_renamed and re.fullmatch(r"[\w']+(\^\*)?", name)
         is_misnamed = bool(is_symbol) and not re.fullmatch(quantity.cue.names, name)
-        is_cut_down = self.table.shape == source.found.shape and cues.A_PART.search(
-            self.lead[-130:]
-        )
-        if (
-            is_cut_down or (quantity.cue is cues.SAME and is_misnamed)
-        ) and name != source.found.name:
+        is_cut_down = self.is_a_part and self.table.shape == source.found.shape
+        if is_renamed and (is_cut_down or (is_misnamed and quantity.cue is cues.SAME)):
             return math.inf  # A near copy of the model under another name is meant to differ.
         reasons = [
             (quantity.steps not in (None, 1, *map(int, re.findall(r"\d+", name))), 1.5),
             (quantity.is_one_of_many, 1.0),
-            (is_misnamed and name != source.found.name, 1.0),
+            (is_misnamed, 1.0),
             (source is not self._latest, 1.0),
             (1 in self.table.shape, 0.5),
         ]
@@ -418,7 +344,9 @@ class Comparison:
             rows = _order(table.row_labels, source.labels, quantity.rows, shape[0])
             columns = _order(table.column_labels, source.labels, quantity.columns, shape[1])
             is_unusual = turned != source.by_columns and 1 not in shape and shape[0] == shape[1]
-            note = _TRANSPOSED if is_unusual and isinstance(source, ChainSource) else ""
+            note = "it is transposed" if is_unusual and isinstance(source, ChainSource) else ""
+            if note and quantity.cue.names == cues.POWER.names:
+                continue  # A power is laid out as its matrix is.
             arrange = partial(_arranged, rows, columns, turned)
             yield arrange(cells), note, arrange
             if is_called and not note and isinstance(source, ChainSource):
@@ -426,22 +354,19 @@ class Comparison:
                     arrange = partial(_arranged, rows, columns, turned)
                     yield arrange(cells), "its states are in another order", arrange
 
-    def _in_steps(self, source: Source, clues: Clues, is_near: bool) -> Iterator[Match]:
+    def _in_steps(self, source: Source, clues: Clues, n: str, is_near: bool) -> Iterator[Match]:
         """A table of formulas in n, against Pⁿ, Qⁿ and the laws after n steps."""
-        symbol = self.step_symbol(source)
-        if not isinstance(source, ChainSource) or not symbol or source.is_rounded:
+        if not isinstance(source, ChainSource) or source.is_rounded or self._foreign(source) - {n}:
             return
-        if not self.symbols <= {symbol, *source.parameters, *source.equalities}:
-            return
+
+        def laid_out(sequence: Callable[[int], Matrix], step: int) -> Matrix:
+            return self._laid_out(sequence(step).T if source.by_columns else sequence(step))
+
         cells = self._cells_for(source)
-        for title, sequence in source.sequences(self.table.shape, clues, symbol):
-
-            def exact_at(step: int, sequence: Callable[[int], Matrix] = sequence) -> Truths:
-                matrix = sequence(step)
-                return list(self._laid_out(matrix.T if source.by_columns else matrix).tolist())
-
-            with suppress(UnknownError, ExactGibbsError):
-                yield Match(title, source, at_every_step(cells, symbol, exact_at), is_near)
+        for title, sequence in source.sequences(self.table.shape, clues, n):
+            with suppress(ExactGibbsError):
+                agreement = at_every_step(cells, n, partial(laid_out, sequence))
+                yield Match(title, source, agreement, is_near)
 
     def by_lines(self, source: Source, clues: Clues) -> Iterator[Match]:
         """A table of results, each of whose columns, or rows, is a vector of its own."""
@@ -491,11 +416,6 @@ class Comparison:
                 if is_close(self.table.cells, exact):
                     agreement = Agreement.of(self.table.cells, exact)
                     yield Match("the law at each step, from the first", source, agreement, 0)
-
-
-def _parameters_if(symbols: set[str], source: Source) -> set[str]:
-    """A table of numbers is never compared with formulas."""
-    return source.parameters if symbols else set()
 
 
 def _steps_of(table: Table, size: int) -> tuple[list[sympy.Expr], Cells]:

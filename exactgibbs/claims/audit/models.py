@@ -11,21 +11,17 @@ from sympy import ImmutableMatrix as Matrix
 
 from exactgibbs.chains.checking import Mismatch
 from exactgibbs.chains.printed import Printed
-from exactgibbs.claims.audit import cues, notation
-from exactgibbs.claims.audit.agreement import Agreement
-from exactgibbs.claims.audit.deciding import (
-    TO_FAIL,
-    TO_HOLD,
-)
+from exactgibbs.claims.audit import cues
+from exactgibbs.claims.audit.agreement import Agreement, as_matrix
+from exactgibbs.claims.audit.deciding import TO_FAIL, TO_HOLD
 from exactgibbs.claims.audit.finding import Found
-from exactgibbs.claims.audit.ledger import Ledger, mismatches_in
-from exactgibbs.claims.audit.matching import REACH, Comparison
+from exactgibbs.claims.audit.ledger import Ledger
+from exactgibbs.claims.audit.matching import Comparison
 from exactgibbs.claims.audit.notation import MARK
 from exactgibbs.claims.audit.of_chains import ChainSource
 from exactgibbs.claims.audit.of_pairs import PairSource
+from exactgibbs.claims.audit.passage import REACH
 from exactgibbs.claims.audit.results import Status
-from exactgibbs.claims.audit.scope import as_matrix
-from exactgibbs.claims.audit.sides import is_name
 from exactgibbs.claims.audit.stochastic import Laws
 from exactgibbs.display import as_text
 
@@ -47,18 +43,6 @@ class Models:
         self.guesses: set[Found] = set()
         """Tables that count as models only if something follows from them."""
 
-    def is_introduced(self, comparison: Comparison) -> bool:
-        """Whether the paper brings a table in as a model, by its name or by the words before it."""
-        name, lead = comparison.found.name, comparison.lead
-        name = name.removesuffix("^1")
-        if not comparison.found.is_alone or (name and not is_name(name) and "|" not in name):
-            return False
-        if re.fullmatch(r"P(_\w+|')?|.*\|.*", name):
-            return True
-        is_derived = re.search(r"steps?\b|limit|fundamental|passage|joint", lead[-60:])
-        is_announced = cues.A_TRANSITION_MATRIX.search(lead) or cues.A_CONDITIONAL.search(lead)
-        return bool(is_announced) and not is_derived and name not in ("N", "W", "Z")
-
     def _is_one_more(self, comparison: Comparison, laws: Laws) -> bool:
         """Whether it goes with the last model: as its partner, by its name, or next in a list."""
         found, last = comparison.found, self.ledger.latest
@@ -75,25 +59,21 @@ class Models:
 
     def take_as_model(self, found: Found, what: str) -> None:
         """Record a table as the kind of model that it is said to be, or as failing to be that."""
-        comparison = self.ledger.comparison(found)
-        comparison.is_doubted, comparison.is_conditional = False, what == CONDITIONAL
         self.ledger.record(found, Status.UNEXPLAINED)
         if what == EXITS:
             self.complete_block(found)
-        if what == EXITS or found.table is None or (laws := Laws.of(found.table.cells)) is None:
-            return
-        if what == BLOCK and self.add_chain(found, laws, is_block=True):
-            self._record_model(found, BLOCK, laws)
-        elif what != BLOCK:
+        elif (laws := Laws.of(found.cells)) and what == BLOCK:
+            self.add_chain(found, laws, is_block=True)
+        elif laws:
+            comparison = Comparison(self.ledger, found)
+            comparison.is_doubted, comparison.is_conditional = False, what == CONDITIONAL
             self.judge(comparison, laws, surely=True)
 
     def judge(self, comparison: Comparison, laws: Laws, *, surely: bool = False) -> bool:
         """Record a table as a model, or as one with a wrong line. False if it is neither."""
-        found = comparison.found
-        is_on_topic = bool(cues.ABOUT_CHAINS.search(self.paper.around(found, 2 * REACH)))
-        is_on_topic = is_on_topic or comparison.is_conditional
-        is_introduced = self.is_introduced(comparison) and is_on_topic
-        is_introduced = is_introduced or (is_on_topic and self._is_one_more(comparison, laws))
+        found, is_on_topic = comparison.found, comparison.is_on_topic
+        is_presented = comparison.is_introduced or self._is_one_more(comparison, laws)
+        is_introduced = is_on_topic and is_presented
         if not laws.wrong:
             is_plain = not laws.equalities and not re.search(r"^lim|\^(?!1$)\d", found.name)
             if not (surely or is_introduced or (laws.telling_lines and is_plain)):
@@ -103,37 +83,27 @@ class Models:
             if len(laws.off) == 1 and self._is_misprinted(comparison, laws, need=TO_FAIL):
                 return True
             return self._add_model(comparison, laws)
-        if (
-            not surely
-            and laws.is_square
-            and laws.loses_mass
-            and is_on_topic
-            and _is_block(comparison)
-        ):
+        if not surely and is_on_topic and _is_block(comparison, laws):
             self.guesses.add(found)
-            return self.add_chain(found, laws, is_block=True) and self._record_model(
-                found, BLOCK, laws
-            )
-        if not (surely or self._must_sum_to_one(comparison, laws, is_introduced, is_on_topic)):
+            return self.add_chain(found, laws, is_block=True)
+        if not (surely or self._must_sum_to_one(comparison, laws, is_introduced)):
             return self._is_misprinted(comparison, laws, need=TO_FAIL)
         if not self._is_misprinted(comparison, laws, need=TO_HOLD):
-            self._record_sums(found, laws)
+            self._record_sums(found, laws, TRANSITION_MATRIX if laws.is_square else CONDITIONAL)
             self.ledger.latest = None
             self.ledger.names.pop(found.name, None)
         return True
 
-    def _must_sum_to_one(
-        self, comparison: Comparison, laws: Laws, is_introduced: bool, is_on_topic: bool
-    ) -> bool:
+    def _must_sum_to_one(self, comparison: Comparison, laws: Laws, is_introduced: bool) -> bool:
         found = comparison.found
-        before = self.paper.text[max(0, found.position - 400) : found.position]
+        before = self.paper.before(found, 400)
         is_asked = re.search(r"\\item|\([a-h]\)", before) and cues.A_QUESTION.search(before)
-        if comparison.is_doubted or is_asked or laws.has_unknowns or not is_on_topic:
+        if comparison.is_doubted or is_asked or laws.has_unknowns or not comparison.is_on_topic:
             return False
-        if cues.ANOTHER_FIELD.search(self.paper.around(found, REACH // 2)):
+        if comparison.is_beside(cues.ANOTHER_FIELD, REACH // 2):
             return False
         is_empty = all(laws.sums[line] == 0 for line in laws.wrong)
-        if is_empty and cues.LINKS.search(self.paper.around(found, 2 * REACH)):
+        if is_empty and comparison.is_beside(cues.LINKS, 2 * REACH):
             return False
         wrong, count = len(laws.wrong), len(laws.lines)
         if not laws.is_square and not comparison.is_conditional:
@@ -141,11 +111,10 @@ class Models:
         if not laws.telling_lines and found.name != "P" and not found.factor:
             return False  # Any matrix of whole numbers may have a line with a lone 1.
         is_slip = any(slip for _, slip, _ in laws.repairs())
-        is_proper = all(
-            isinstance(cell.value, sympy.Expr) or cell.value <= 1 for cell in chain(*laws.lines)
-        )
-        if is_introduced and cues.A_PART.search(comparison.lead[-130:]) is None:
-            if len(set(laws.sums)) == 1 and comparison.found.factor:
+        values = (cell.value for cell in chain(*laws.lines))
+        is_proper = all(isinstance(value, sympy.Expr) or value <= 1 for value in values)
+        if is_introduced and not comparison.is_a_part:
+            if len(set(laws.sums)) == 1 and found.factor:
                 return is_proper and laws.sums[0] != 0
             return 2 * wrong <= count and (is_proper or is_slip)
         # With no word for it, it takes more right lines; most if it might be a transient block.
@@ -154,28 +123,33 @@ class Models:
 
     def _add_model(self, comparison: Comparison, laws: Laws) -> bool:
         found, waiting = comparison.found, self._conditional
-        is_conditional = comparison.is_conditional
-        is_chain = laws.is_square and self.add_chain(found, laws)
+        is_chain = self.add_chain(found, laws)
         if is_chain:
             self._record_model(found, TRANSITION_MATRIX, laws)
-        self._conditional = (found, laws) if is_conditional or found.name == "A" else None
-        if waiting is None:
-            return is_chain
-        between = self.paper.text[waiting[0].position : found.position]
-        if len(between) > REACH // 2 or notation.since_section(between) != between:
-            return is_chain
-        is_usual = (waiting[0].name, found.name) == ("A", "B")
-        if not (is_conditional or (is_usual and waiting[1].by_columns and not laws.by_columns)):
-            return is_chain
-        if (pair := PairSource.of(*waiting, found, laws)) is None:
-            return is_chain
+        may_wait = comparison.is_conditional or found.name == "A"
+        self._conditional = (found, laws) if may_wait else None
+        is_pair = waiting is not None and self._add_pair(*waiting, comparison, laws)
+        return is_chain or is_pair
+
+    def _add_pair(self, first: Found, own: Laws, comparison: Comparison, laws: Laws) -> bool:
+        """Take a table as the partner of the conditional before it, if it can be that."""
+        found = comparison.found
+        is_near = found.position - first.position <= REACH // 2
+        is_usual = (first.name, found.name) == ("A", "B") and own.by_columns and not laws.by_columns
+        if not (is_near and self.paper.is_in_one_section(first, found)):
+            return False
+        if not (comparison.is_conditional or is_usual):
+            return False
+        if (pair := PairSource.of(first, own, found, laws)) is None:
+            return False
         self._conditional = None
         self.ledger.sources.append(pair)
         self.ledger.turn_to(pair)
-        for table, own in (waiting, (found, laws)):
-            if table is found or self.ledger.outcomes[table].status is not Status.FAILS:
-                self._record_model(table, CONDITIONAL, own)
-            self.ledger.remember(table, _printed_layout(own), pair)
+        if self.ledger.outcomes[first].status is not Status.FAILS:
+            self._record_model(first, CONDITIONAL, own)
+        self._record_model(found, CONDITIONAL, laws)
+        self.ledger.remember(first, own.as_printed, pair)
+        self.ledger.remember(found, laws.as_printed, pair)
         return True
 
     def add_chain(self, found: Found, laws: Laws, *, is_block: bool = False) -> bool:
@@ -183,8 +157,9 @@ class Models:
             return False
         self.ledger.sources.append(source)
         self.ledger.turn_to(source)
-        value = as_matrix(found.table.cells) if is_block and found.table else _printed_layout(laws)
-        self.ledger.remember(found, value, source)
+        self.ledger.remember(found, as_matrix(found.cells) if is_block else laws.as_printed, source)
+        if is_block:
+            self._record_model(found, BLOCK, laws)
         return True
 
     def complete_block(self, found: Found) -> bool:
@@ -207,8 +182,7 @@ class Models:
         if laws.wrong and not any(slip for _, slip, _ in laws.repairs()):
             return False
         if laws.wrong:
-            self._record_sums(found, laws)
-            self.ledger.outcomes[found] = replace(self.ledger.outcomes[found], what=EXITS, wrong=())
+            self._record_sums(found, laws, EXITS)
             return True
         source = ChainSource.of(block.found, replace(laws, by_columns=block.by_columns))
         if source is None:
@@ -216,41 +190,36 @@ class Models:
         source.anchor = found.position
         self.ledger.sources[self.ledger.sources.index(block)] = self.ledger.latest = source
         self.ledger.remember(block.found, self.ledger.meanings[block.found].exact, source)
-        self.ledger.remember(found, as_matrix(found.table.cells), source)
+        self.ledger.remember(found, as_matrix(found.cells), source)
         self.guesses.discard(block.found)
-        return self._record_model(found, EXITS, laws)
+        self._record_model(found, EXITS, laws)
+        return True
 
-    def _record_model(self, found: Found, what: str, laws: Laws) -> bool:
+    def _record_model(self, found: Found, what: str, laws: Laws) -> None:
         notes = [f"{name} = {as_text(value)}" for name, value in laws.equalities.items()]
         if laws.by_columns and what != CONDITIONAL:
             notes.append("by columns")
         if laws.off and what != BLOCK:
             notes.append("its entries are rounded")
-        self.ledger.record(found, Status.MODEL, what=what, note="; ".join(notes))
-        return True
+        self.ledger.record(found, Status.MODEL, what, note="; ".join(notes))
 
-    def _record_sums(self, found: Found, laws: Laws) -> None:
-        axis, width = "column" if laws.by_columns else "row", range(len(laws.lines[0]))
-        self.ledger.record(
-            found,
-            Status.FAILS,
-            what=TRANSITION_MATRIX if laws.is_square else CONDITIONAL,
-            wrong=tuple(laws.position(line, k) for line in laws.wrong for k in width),
-            mismatches=tuple(
-                Mismatch(f"the sum of {axis} {k + 1}", _sum_text(laws, k), sympy.S.One)
-                for k in laws.wrong
-            ),
+    def _record_sums(self, found: Found, laws: Laws, what: str) -> None:
+        width = 0 if what == EXITS else len(laws.lines[0])  # R is only a part of each line.
+        wrong = tuple(laws.position(line, k) for line in laws.wrong for k in range(width))
+        sums = tuple(
+            Mismatch(f"the sum of {laws.line_name(k)}", _sum_text(laws, k), sympy.S.One)
+            for k in laws.wrong
         )
+        outcome = self.ledger.record(found, Status.FAILS, what)
+        self.ledger.outcomes[found] = replace(outcome, wrong=wrong, mismatches=sums)
 
     def _is_misprinted(self, comparison: Comparison, laws: Laws, need: float) -> bool:
         """Record the one cell whose change makes the next tables follow, if there is one."""
         found = comparison.found
-        if not laws.is_square or not laws.is_rational:
+        if not laws.is_square or not laws.is_rational or comparison.is_doubted:
             return False
-        repairs = [
-            (self._support(found, mended), place, mended) for place, _, mended in laws.repairs()
-        ]
-        if not repairs or comparison.is_doubted:
+        repairs = [(self._support(found, new), place, new) for place, _, new in laws.repairs()]
+        if not repairs:
             return False
         support, place, mended = max(repairs, key=lambda repair: repair[0])
         rivals = [other for other, where, _ in repairs if where != place]
@@ -258,50 +227,39 @@ class Models:
             rivals.append(self._support(found, laws))
         if support < need + max(rivals, default=0) or not self._add_model(comparison, mended):
             return False
-        assert found.table is not None
-        agreement = Agreement(found.table.cells, _printed_layout(mended).tolist(), (place,))
-        axis = "column" if laws.by_columns else "row"
+        agreement = Agreement(found.cells, mended.as_printed.tolist(), (place,))
         [line] = laws.off
-        self.ledger.outcomes[found] = replace(
-            self.ledger.outcomes[found],
-            status=Status.FAILS,
-            note=f"{axis} {line + 1} sums to {_sum_text(laws, line)}; later tables show the cell",
-            exact=agreement.exact,
-            wrong=agreement.wrong,
-            mismatches=mismatches_in(agreement),
-        )
+        note = f"{laws.line_name(line)} sums to {_sum_text(laws, line)}; later tables show the cell"
+        outcome = replace(self.ledger.outcomes[found], status=Status.FAILS, note=note)
+        self.ledger.outcomes[found] = outcome.beside(agreement)
         return True
 
     def _support(self, found: Found, laws: Laws) -> float:
         """The digits in which the next few tables follow exactly from this reading of a model."""
         start = self.paper.tables.index(found) + 1
-        later = [t for t in self.paper.tables[start : start + 8] if t.table and max(t.shape) > 1]
-        if not later or not laws.is_rational or (source := ChainSource.of(found, laws)) is None:
+        later = [t for t in self.paper.tables[start : start + 8] if max(t.shape) > 1]
+        if not later or (source := ChainSource.of(found, laws)) is None:
             return 0
         source.rounded, total = None, 0.0
         starts: list[tuple[str, Matrix]] = []
-        for comparison in map(self.ledger.comparison, later):
+        for table in later:
+            comparison = Comparison(self.ledger, table)
             matches = list(comparison.by_content(source, comparison.clues(starts[:2])))
-            if 1 in comparison.table.shape and not comparison.symbols and not any(matches):
-                starts.append(
-                    (comparison.found.key, Matrix([[*as_matrix(comparison.table.cells)]]))
-                )
+            if 1 in table.shape and not comparison.symbols and not any(matches):
+                starts.append((table.key, Matrix([[*as_matrix(comparison.table.cells)]])))
             total += max((match.agreement.digits for match in matches if match), default=0)
         return total
 
 
-def _is_block(comparison: Comparison) -> bool:
+def _is_block(comparison: Comparison, laws: Laws) -> bool:
     name, lead = comparison.found.name, comparison.lead[-130:]
-    if cues.A_PART.search(lead):
+    if not (laws.is_square and laws.loses_mass):
+        return False
+    if comparison.is_a_part:
         return True
     if re.search(r"(transition|stochastic) (probability )?matrix( is)?\W*$", lead):
         return False
     return name != "P" and bool(re.fullmatch(r"Q\w*|T|P_T", name) or "transient" in lead)
-
-
-def _printed_layout(laws: Laws) -> Matrix:
-    matrix = Matrix(laws.values())
-    return matrix.T if laws.by_columns else matrix
 
 
 def _sum_text(laws: Laws, line: int) -> str:

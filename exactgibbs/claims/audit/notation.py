@@ -56,6 +56,7 @@ _FACTOR = re.compile(
 )
 _TRANSPOSED = r"'|\^ ?\{? ?(?:T|t|\\top|\\intercal|\\prime|\\text\w* ?\{T\}) ?\}?|\\tr[a-z]*|\\T"
 
+SECTION = re.compile(r"\\(?:chapter|(?:sub)*section)\b")
 BOUNDARY = re.compile(
     r"\\(?:chapter|(?:sub)*section|paragraph|i|item|question|problem|exercises?)(?![a-zA-Z])"
     r"|\\(?:begin|end)\{(?:ex|eg|prob|question|q\}|thm|theorem|lemma|def|prop|cor|rem|frame|\w*[iI]tem|enum)"
@@ -94,10 +95,6 @@ def tidied(text: str) -> str:
     text = re.sub(rf"(=|\\approx)(?: ?(?:\$|\}}|\\[)[])){{1,5}} ?(?={MARK})", r"\1 ", text)
     text = re.sub(rf"(?<=[^,.;\s])\s+(?={MARK})(?<!{MARK}.)", " ", text)
     return re.sub(" +", " ", text)
-
-
-def since_section(text: str) -> str:
-    return re.split(r"\\(?:chapter|(?:sub)*section)\b", text)[-1]
 
 
 def since_boundary(text: str) -> str:

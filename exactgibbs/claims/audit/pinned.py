@@ -116,11 +116,9 @@ class _PinnedAuditor(Auditor):
 
     def judge(self, found: Found) -> None:
         pin = self._pins.get(found.key)
-        if pin is None or found.table is None:
-            super().judge(found)
-        elif pin.what in _MODELS:
+        if pin and found.table and pin.what in _MODELS:
             self.models.take_as_model(found, pin.what)
-        elif (match := self._match(found, pin)) is not None:
+        elif pin and found.table and (match := self._match(found, pin)) is not None:
             self.accept(found, match)
         else:
             super().judge(found)
@@ -145,28 +143,27 @@ class _PinnedAuditor(Auditor):
             return outcome.status is not Status.UNEXPLAINED
         return (outcome.what, outcome.model) == pin
 
-    def _sources(self, pin: _Pin) -> Iterator[Source]:
+    def _sources(self, pin: _Pin) -> list[Source]:
         """The models that a table is, at any values that the pin gives."""
-        for source in self.ledger.sources:
-            if source.found.key == pin.model:
-                if isinstance(source, ChainSource):
-                    values = list(stated_values(pin.what.partition(" at ")[2], source.parameters))
-                    if values:
-                        source.at(values[-1], is_latest=True)
-                yield source
+        sources = [source for source in self.ledger.sources if source.found.key == pin.model]
+        for source in sources:
+            values = list(stated_values(pin.what.partition(" at ")[2], source.parameters))
+            if values and isinstance(source, ChainSource):
+                source.at(values[-1], is_latest=True)
+        return sources
 
-    def _matches(self, comparison: Comparison, pin: _Pin, only: str) -> Iterator[Match]:
+    def _matches(self, found: Found, pin: _Pin) -> Iterator[Match]:
+        comparison = Comparison(self.ledger, found)
         comparison.more_steps = list(map(int, re.findall(r"(?:\^|after )(\d{1,4})\b", pin.what)))
         clues = self.ledger.clues(comparison, starting_from=pin.what)
         yield from (m for m in comparison.by_equation() if m.source.found.key == pin.model)
         for source in self._sources(pin):
-            yield from comparison.by_content(source, clues, only=only)
+            yield from comparison.by_content(source, clues, only=pin.what)
             yield from comparison.by_steps_in_lines(source)
             yield from comparison.by_lines(source, clues)
 
     def _match(self, found: Found, pin: _Pin) -> Match | None:
-        matches = self._matches(self.ledger.comparison(found), pin, pin.what)
-        named = (match for match in matches if match.title == pin.what)
+        named = (match for match in self._matches(found, pin) if match.title == pin.what)
         return min(named, key=lambda m: (len(m.agreement.wrong), -m.weight), default=None)
 
     def _why_not(self, found: Found, pin: _Pin) -> str:
@@ -175,19 +172,12 @@ class _PinnedAuditor(Auditor):
             return f"unknown: {found.problem}"
         if pin.what in _MODELS:
             return f"not {pin.what}"
-        if not (sources := list(self._sources(pin))):
+        if not (sources := self._sources(pin)):
             return f"unknown: {pin.model} is no model, or is wrong itself"
-        comparison = self.ledger.comparison(found)
-        clues = self.ledger.clues(comparison, starting_from=pin.what)
-        titles = [
-            quantity.title
-            for source in sources
-            for quantity in source.quantities(found.shape, clues)
-            if not quantity.is_one_of_many
-        ]
         if any(outcome.status is Status.FAILS for outcome in self.ledger.outcomes.values()):
             return "unknown, while another table is wrong"
-        known = (
-            f"it may be {', '.join(map(repr, titles[:12]))}" if titles else "nothing has its shape"
-        )
+        clues = self.ledger.clues(Comparison(self.ledger, found), starting_from=pin.what)
+        quantities = (q for source in sources for q in source.quantities(found.shape, clues))
+        titles = ", ".join([repr(q.title) for q in quantities if not q.is_one_of_many][:12])
+        known = f"it may be {titles}" if titles else "nothing has its shape"
         raise InputError(f"{found.key} cannot be {listing([pin.what])} of {pin.model}; {known}")

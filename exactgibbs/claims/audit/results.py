@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
 
 from exactgibbs.chains.checking import Check, Mismatch
-from exactgibbs.claims.audit.agreement import Position, Truths
+from exactgibbs.claims.audit.agreement import Agreement, Position, Truths
 from exactgibbs.display import preformatted, printable
 from exactgibbs.tables import Table
 
@@ -63,6 +63,11 @@ class AuditedTable:
     def description(self) -> str:
         """What it is, and of which model."""
         return f"{self.what}, of {self.model}" if self.model else self.what
+
+    def beside(self, agreement: Agreement) -> AuditedTable:
+        """With its exact values, and the cells that differ from them."""
+        exact, wrong = agreement.exact, agreement.wrong
+        return replace(self, exact=exact, wrong=wrong, mismatches=agreement.mismatches)
 
     def check(self) -> Check:
         """The table as a claim that it is what it was taken for."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -13,12 +13,11 @@ from sympy import ImmutableMatrix as Matrix
 from exactgibbs.algebra.names import substituted
 from exactgibbs.chains.chain import MarkovChain
 from exactgibbs.claims.audit import of_chains
-from exactgibbs.claims.audit.agreement import Cells
+from exactgibbs.claims.audit.agreement import as_matrix
 from exactgibbs.claims.audit.finding import Found, Paper
 from exactgibbs.claims.audit.of_chains import ChainSource
 from exactgibbs.claims.audit.quantities import Source, bare
 from exactgibbs.claims.audit.sides import UnknownError, Value, raised
-from exactgibbs.errors import ExactGibbsError
 
 _NUMBER = (
     r"\\[td]?frac ?(?:\{ ?(\d+) ?\}|(\d)) ?(?:\{ ?(\d+) ?\}|(\d))|((?:\d*+\.)?\d++(?:/[1-9]\d*)?)"
@@ -29,17 +28,23 @@ _ASSIGNMENT = re.compile(
 )
 
 
-def as_matrix(cells: Cells) -> Matrix:
-    """Printed cells, taken as exact."""
-    return Matrix([[(sympy.S.One * cell.value).doit() for cell in row] for row in cells])
-
-
 class Meaning(NamedTuple):
     """A table's value: exact if it is explained, else as printed."""
 
     found: Found
     exact: Matrix
     source: Source | None
+
+
+class Context:
+    """What is in force at a point of a paper."""
+
+    def __init__(self, paper: Paper) -> None:
+        self.paper = paper
+        self.names: dict[str, Meaning] = {}
+        self.meanings: dict[Found, Meaning] = {}
+        self.latest: Source | None = None
+        """The model that the text is about, if that is known."""
 
 
 def stated_values(text: str, parameters: set[str] | None = None) -> Iterator[dict[str, sympy.Expr]]:
@@ -58,10 +63,7 @@ def stated_values(text: str, parameters: set[str] | None = None) -> Iterator[dic
 class Scope:
     """The names for one formula. It keeps what the formula used, which says how sure it is."""
 
-    paper: Paper
-    names: Mapping[str, Meaning]
-    tables: Mapping[Found, Meaning]
-    latest: Source | None
+    context: Context
     values: dict[str, sympy.Expr]
     """Of parameters, and of the number of steps."""
     as_printed: bool = False
@@ -77,9 +79,8 @@ class Scope:
 
     def _value(self, meaning: Meaning) -> Matrix:
         self.used.append(meaning)
-        table = meaning.found.table
-        is_printed = self.as_printed and table and table.shape == meaning.exact.shape
-        matrix = as_matrix(table.cells) if table and is_printed else meaning.exact
+        is_printed = self.as_printed and meaning.found.shape == meaning.exact.shape
+        matrix = as_matrix(meaning.found.cells) if is_printed else meaning.exact
         equalities = meaning.source.equalities if meaning.source else {}
         if not matrix.free_symbols:
             return matrix
@@ -89,19 +90,18 @@ class Scope:
         return matrix
 
     def table(self, mark: str) -> Value:
-        found = self.paper.table(mark)
+        found = self.context.paper.table(mark)
         if found.table is None:
             raise UnknownError
-        return self._value(
-            self.tables.get(found) or Meaning(found, as_matrix(found.table.cells), None)
-        )
+        meaning = self.context.meanings.get(found) or Meaning(found, as_matrix(found.cells), None)
+        return self._value(meaning)
 
     def named(self, name: str) -> Value:
         if name in self.values:
             return self.values[name]
-        if name in self.names:
-            return self._value(self.names[name])
-        source = self.latest
+        if name in self.context.names:
+            return self._value(self.context.names[name])
+        source = self.context.latest
         if source and name in source.equalities:
             return substituted(source.equalities[name], self.values)
         if source and name in source.parameters:
@@ -125,14 +125,9 @@ class Scope:
         return raised(matrix, int(argument))
 
     def limit(self, matrix: Matrix) -> Value:
-        source = self.source
-        turned = bool(source and source.by_columns)
-        try:
-            limit = MarkovChain((matrix.T if turned else matrix).tolist()).limit()
-        except ExactGibbsError as error:
-            raise UnknownError from error
-        limit = bare(limit)
-        return limit.T if turned else limit
+        if self.source and self.source.by_columns:
+            return bare(MarkovChain(matrix.T.tolist()).limit()).T
+        return bare(MarkovChain(matrix.tolist()).limit())
 
 
 def _usual(source: ChainSource, name: str) -> Matrix | None:

@@ -47,7 +47,7 @@ class UnknownError(ExactGibbsError):
 
 
 class Names(Protocol):
-    """What a formula's names and tables stand for. Each method raises `UnknownError` if nothing."""
+    """What a formula's names and tables stand for. A method raises an error if nothing."""
 
     def table(self, mark: str) -> Value: ...
 

@@ -8,13 +8,14 @@ from fractions import Fraction
 from itertools import chain
 
 import sympy
+from sympy import ImmutableMatrix as Matrix
 
 from exactgibbs.algebra.functions import field_of
 from exactgibbs.algebra.names import names_in
 from exactgibbs.algebra.parsing.numbers import Cell
 from exactgibbs.chains.printed import Printed
 from exactgibbs.chains.rounded import finest_unit, may_sum_to_one
-from exactgibbs.claims.audit.agreement import Cells, Position, slips
+from exactgibbs.claims.audit.agreement import Cells, Position, as_matrix, is_numeric, slips
 from exactgibbs.errors import ExactGibbsError
 from exactgibbs.lazy import cached_property
 
@@ -34,26 +35,22 @@ class Laws:
     @classmethod
     def of(cls, cells: Cells, *, may_assume: bool = True) -> Laws | None:
         """The reading that leaves the fewest lines off. None if these are no probabilities."""
-        if any(
-            cell.bounds or cell.value is sympy.oo or _is_negative(cell) for cell in chain(*cells)
-        ):
+        entries = list(chain(*cells))
+        if any(cell.bounds or cell.value is sympy.oo or _is_negative(cell) for cell in entries):
             return None
+        letters = {cell.text for cell in entries if isinstance(cell.value, sympy.Symbol)}
+        may_assume = may_assume and len(letters) < len(entries)  # Else it is any table at all.
         try:
-            readings = [
-                cls._read(cells, by_columns=False, may_assume=may_assume),
-                cls._read(list(zip(*cells, strict=True)), by_columns=True, may_assume=may_assume),
-            ]
+            by_rows = cls._read(cells, False, may_assume)
+            by_columns = cls._read(list(zip(*cells, strict=True)), True, may_assume)
         except ExactGibbsError:
             return None
-        return min(readings, key=lambda laws: laws._badness)
+        return min(by_rows, by_columns, key=lambda laws: laws._badness)
 
     @classmethod
-    def _read(cls, lines: Cells, *, by_columns: bool, may_assume: bool = True) -> Laws:
+    def _read(cls, lines: Cells, by_columns: bool, may_assume: bool) -> Laws:
         sums = list(map(_sum_of, lines))
-        is_generic = len({cell.text for cell in chain(*lines) if _is_symbol(cell)}) == sum(
-            map(len, lines)
-        )
-        equalities = _equalities(sums) if may_assume and not is_generic else {}
+        equalities = _equalities(sums) if may_assume else {}
         if equalities:
             lines = [[cell.at(equalities) for cell in line] for line in lines]
             sums = list(map(_sum_of, lines))
@@ -61,12 +58,8 @@ class Laws:
 
     @property
     def _badness(self) -> tuple[Fraction, Fraction, int]:
-        count = len(self.lines)
-        return (
-            Fraction(len(self.wrong), count),
-            Fraction(len(self.off), count),
-            len(self.equalities),
-        )
+        share = Fraction(1, len(self.lines))
+        return share * len(self.wrong), share * len(self.off), len(self.equalities)
 
     @cached_property
     def off(self) -> list[int]:
@@ -76,17 +69,17 @@ class Laws:
     @cached_property
     def wrong(self) -> list[int]:
         """The lines that miss 1 by more than rounding."""
+        if not self.is_rational:
+            return self.off
         unit = finest_unit(self.lines)
         if 10 * unit >= 1 and len(self.off) == 1:  # Only equal shares are rounded to one place.
             shares = {cell.value for cell in self.lines[self.off[0]]} - {0}
             unit = unit if len(shares) == 1 else Fraction(0)
-        return [
-            k for k in self.off if not (self.is_rational and may_sum_to_one(self.lines[k], unit))
-        ]
+        return [k for k in self.off if not may_sum_to_one(self.lines[k], unit)]
 
     @cached_property
     def is_rational(self) -> bool:
-        return not any(isinstance(cell.value, sympy.Expr) for cell in chain(*self.lines))
+        return is_numeric(self.lines)
 
     @property
     def is_square(self) -> bool:
@@ -95,7 +88,7 @@ class Laws:
     @property
     def loses_mass(self) -> bool:
         """Whether some lines sum to less than 1, and none to more."""
-        short = [total for total in self.sums if total != 1]
+        short = [self.sums[k] for k in self.off]
         return bool(short) and all(isinstance(x, sympy.Expr) or x < 1 for x in short)
 
     @property
@@ -114,10 +107,17 @@ class Laws:
 
     def values(self) -> list[list[sympy.Expr]]:
         """The exact laws: each line over its sum, which differs from 1 only by rounding."""
-        pairs = zip(self.lines, self.sums, strict=True)
-        return [
-            [(sympy.S.One * cell.value).doit() / total for cell in line] for line, total in pairs
-        ]
+        pairs = zip(as_matrix(self.lines).tolist(), self.sums, strict=True)
+        return [[x / total for x in line] for line, total in pairs]
+
+    @property
+    def as_printed(self) -> Matrix:
+        """The exact laws, laid out as the table is."""
+        matrix = Matrix(self.values())
+        return matrix.T if self.by_columns else matrix
+
+    def line_name(self, line: int) -> str:
+        return f"{'column' if self.by_columns else 'row'} {line + 1}"
 
     def position(self, line: int, k: int) -> Position:
         """Where a cell of a line stands in the printed table."""
@@ -138,10 +138,6 @@ class Laws:
                 is_slip = any(slip.fits(sympy.S.One * value) for slip in meant)
                 repaired = Laws(lines, self.by_columns, [1] * len(lines), self.equalities)
                 yield self.position(line, k), is_slip, repaired
-
-
-def _is_symbol(cell: Printed) -> bool:
-    return isinstance(cell.value, sympy.Symbol)
 
 
 def _is_negative(cell: Printed) -> bool:
