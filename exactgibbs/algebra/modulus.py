@@ -112,7 +112,7 @@ class LargestModulus:
     def _ball(self, bits: int) -> arb:
         """The balls shrink to the number as the bits grow."""
         ball = self._roots.largest_modulus(bits)
-        with reals.working_precision(bits + 32):
+        with reals.working_precision(bits):
             if ball is None:
                 ball = _largest([root for _, root in self._isolated()])
             if self._index == 1 or ball.is_zero():

@@ -11,6 +11,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import cycle
+from typing import NamedTuple
 
 from exactgibbs.budget import require
 from exactgibbs.chains.states import Positions, Tuples, numbering, settings, strides_of
@@ -94,6 +95,21 @@ class Fibres(ABC):
         return [[start + fibre_of[u] for u in self.members(fibre)] for fibre in range(self.count)]
 
 
+class _Digits(NamedTuple):
+    """The stride and the size of each variable of a group, the last first."""
+
+    others: list[tuple[int, int]]
+    given: list[tuple[int, int]]
+    targets: list[tuple[int, int]]
+
+
+def _setting(state: int, digits: list[tuple[int, int]]) -> int:
+    number = 0
+    for stride, size in digits:
+        number = number * size + state // stride % size
+    return number
+
+
 class FibreIndex(Fibres):
     """The fibres in a whole product of values. They depend only on its shape."""
 
@@ -102,9 +118,11 @@ class FibreIndex(Fibres):
         self._links: dict[tuple[tuple[int, ...], int], list[list[int]]] = {}
 
     @cached_property
-    def _strides(self) -> list[int]:
-        """On first use: with a thousand variables, they are a thousand long numbers."""
-        return strides_of(self.shape)
+    def _digits(self) -> _Digits:
+        """On first use: with a thousand variables, the strides are a thousand long numbers."""
+        places = list(zip(strides_of(self.shape), self.shape, strict=True))
+        groups = self.others, self.given, self.targets
+        return _Digits(*([places[k] for k in reversed(group)] for group in groups))
 
     @cached_property
     def bases(self) -> list[int]:
@@ -119,20 +137,14 @@ class FibreIndex(Fibres):
     def fibre_of(self) -> list[int]:
         return self._over(range(len(self.shape)), self.others)
 
-    def _setting(self, state: int, variables: Sequence[int]) -> int:
-        shape, strides, number = self.shape, self._strides, 0
-        for k in reversed(variables):
-            number = number * shape[k] + state // strides[k] % shape[k]
-        return number
-
     def fibre_at(self, state: int) -> int:
-        return self._setting(state, self.others)
+        return _setting(state, self._digits.others)
 
     def slice_at(self, state: int) -> int:
-        return self._setting(state, self.given)
+        return _setting(state, self._digits.given)
 
     def value_at(self, state: int) -> int:
-        return self._setting(state, self.targets)
+        return _setting(state, self._digits.targets)
 
     def members_of(self, fibres: Iterable[int]) -> list[int]:
         bases, offsets = self.bases, self.offsets

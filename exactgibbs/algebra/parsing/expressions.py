@@ -38,6 +38,7 @@ MAX_RADICAND_DIGITS = 100
 
 _TOKEN = re.compile(rf"{NUMBER}|\\[a-zA-Z]+|[^\W\d_]\w*|\*\*|[<>!=]=|=>|&&|\S")
 _RATIO = re.compile(r"([0-9]{1,400})(?:/([1-9][0-9]{0,400}))?")
+_PLAIN_DECIMAL = re.compile(r"[0-9]{1,400}\.[0-9]{1,400}")
 _COMPARISONS = ("<", "<=", "=", "==", "!=", ">=", ">")
 _CONNECTIVES = ("and", "or", "not", "implies")
 _NOT_NUMBERS = {"nan", "na", "inf", "infinity", "oo", "zoo", "none", "null", "true", "false"}
@@ -68,6 +69,8 @@ def parse_expression(text: str) -> Number:
     """
     if ratio := plain_ratio(text):
         return Fraction(*ratio)
+    if _PLAIN_DECIMAL.fullmatch(text):
+        return _decimal(text)
     _require_length(text)
     try:
         if is_date(text):

@@ -65,7 +65,7 @@ class PrintedReader(Reader):
         if self._stated_unit:
             cells = [str(cell) if is_float(cell) else cell for cell in cells]
         for k, cell in enumerate(cells):
-            is_finite = isinstance(cell, SupportsFloat) and is_float(cell) and math.isfinite(cell)
+            is_finite = is_float(cell) and isinstance(cell, SupportsFloat) and math.isfinite(cell)
             if is_finite and is_noise(cell):
                 raise InputError(
                     f"{place(k)} is the float {cell}, which shows no rounding"
