@@ -12,7 +12,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Hashable, Iterable, Sequence
 from functools import lru_cache, reduce
 from random import Random
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import sympy
 from flint import fmpq, fmpq_mpoly, fmpz
@@ -83,7 +83,9 @@ class Field(ABC):
         """-1, 0 or 1. Raises `NeedsValuesError` if the element holds a parameter."""
 
     @abstractmethod
-    def ratios(self, weights: Collection[Weight], total: Weight, factor: Weight = 1) -> list[Any]:
+    def ratios(
+        self, weights: Collection[Weight], total: Weight, factor: Weight = 1
+    ) -> list[sympy.Expr]:
         """`factor * weight / total` for each weight, as SymPy numbers in lowest terms."""
 
     def to_sympy(self, element: Element) -> sympy.Expr:
@@ -123,11 +125,8 @@ class Field(ABC):
     def require_room(self, count: int, weight: Weight) -> None:
         """Refuse an answer that would hold so many weights of this size, before it is made."""
         if count > 100 or self.is_symbolic:
-            require(
-                "megabytes",
-                count * self.bits(weight) // MEGABYTE,
-                "this exact answer, at the least,",
-            )
+            megabytes = count * self.bits(weight) // MEGABYTE
+            require("megabytes", megabytes, "this exact answer, at the least,")
 
 
 _SMALL = 2**256
@@ -162,9 +161,8 @@ class Rationals(Field):
         multiple = 1
         for weight in weights:
             if multiple % weight:
-                multiple = (
-                    fmpz(multiple).lcm(weight) if multiple > _SMALL else math.lcm(multiple, weight)
-                )
+                is_long = multiple > _SMALL
+                multiple = fmpz(multiple).lcm(weight) if is_long else math.lcm(multiple, weight)
         return multiple
 
     def divide(self, weight: Weight, divisor: Weight) -> Weight:
@@ -192,7 +190,9 @@ class Rationals(Field):
     def to_sympy(self, element: Element) -> sympy.Expr:
         return coprime_fraction(int(element.numerator), int(element.denominator))
 
-    def ratios(self, weights: Collection[Weight], total: Weight, factor: Weight = 1) -> list[Any]:
+    def ratios(
+        self, weights: Collection[Weight], total: Weight, factor: Weight = 1
+    ) -> list[sympy.Expr]:
         if factor != 1:
             scale = fmpq(factor, total)
             factor, total = scale.numerator, scale.denominator
@@ -208,7 +208,7 @@ class Rationals(Field):
         return _reduced(weights, total, factor, total)
 
 
-def _reduced(weights: Iterable[Weight], total: int, factor: int, shared: int) -> list[Any]:
+def _reduced(weights: Iterable[Weight], total: int, factor: int, shared: int) -> list[sympy.Expr]:
     """The fractions, given a divisor of the total that holds all that can cancel."""
     denominators, ratios = {1: total}, []
     gcd = math.gcd if shared.bit_length() < 1000 else _large_gcd
@@ -221,7 +221,7 @@ def _reduced(weights: Iterable[Weight], total: int, factor: int, shared: int) ->
     return ratios
 
 
-def _reduced_in_groups(weights: list[Weight], total: int, factor: int) -> list[Any]:
+def _reduced_in_groups(weights: list[Weight], total: int, factor: int) -> list[sympy.Expr]:
     """One gcd with the product of all weights finds every factor that can cancel. If that is a
     long one, it is most often due to a few weights, so each group of eight gets its own."""
     modulus, groups = fmpz(total), [weights[k : k + 8] for k in range(0, len(weights), 8)]

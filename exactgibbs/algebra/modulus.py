@@ -10,17 +10,7 @@ from functools import reduce
 from typing import NamedTuple, Protocol
 
 import sympy
-from flint import (
-    acb,
-    acb_poly,
-    arb,
-    ctx,
-    fmpq_mpoly,
-    fmpq_mpoly_ctx,
-    fmpq_poly,
-    fmpz,
-    fmpz_poly,
-)
+from flint import acb, acb_poly, arb, ctx, fmpq_mpoly, fmpq_mpoly_ctx, fmpq_poly, fmpz, fmpz_poly
 
 from exactgibbs.algebra import reals, spectrum
 from exactgibbs.algebra.fields import Element, Field, Weight
@@ -30,13 +20,7 @@ from exactgibbs.algebra.regions.constraints import POSITIVE, Constraint
 from exactgibbs.algebra.regions.decisions import Decision
 from exactgibbs.algebra.regions.region import EVERYWHERE, Region, Values
 from exactgibbs.budget import require, timed
-from exactgibbs.errors import (
-    GIVE_VALUES,
-    InputError,
-    NeedsValuesError,
-    TooLargeError,
-    advice,
-)
+from exactgibbs.errors import GIVE_VALUES, InputError, NeedsValuesError, TooLargeError, advice
 from exactgibbs.lazy import cached_property
 
 MAX_COMPLEX_DEGREE = 40

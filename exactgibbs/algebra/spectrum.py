@@ -48,15 +48,11 @@ def _modular(rows: Sequence[Sequence[Weight]], totals: Sequence[Weight]) -> list
     while modulus <= bound:
         if scale % (prime := next(primes)):
             inverses = [pow(int(total), -1, prime) for total in totals]
-            scaled = [
-                [w * inverse for w in row] for row, inverse in zip(rows, inverses, strict=True)
-            ]
+            scaled = [[w * by for w in row] for row, by in zip(rows, inverses, strict=True)]
             residues = (nmod_mat(scaled, prime).charpoly() * (scale % prime)).coeffs()
             lift = pow(modulus, -1, prime)
-            coefficients = [
-                c + modulus * ((int(r) - c) * lift % prime)
-                for c, r in zip(coefficients, residues, strict=True)
-            ]
+            for k, residue in enumerate(residues):  # By the Chinese remainder theorem.
+                coefficients[k] += modulus * ((int(residue) - coefficients[k]) * lift % prime)
             modulus *= prime
     return [c - modulus if 2 * c > modulus else c for c in coefficients]
 

@@ -198,9 +198,8 @@ def _aligned(lines: list[str]) -> list[list[str]] | None:
     rows[header] = [header[a:b].strip() for a, b in pairwise([0, header.find(" ", stub), *ends])]
     # A figure among the labels shows a column that does not end under its own.
     stubs = [row[0] for row in rows.values()]
-    astray = is_figure(rows[header][0]) or any(
-        re.search(r"^\S*\d | \d*[./]\d+$", s) and not is_text(s) for s in stubs
-    )
+    numbered = (s for s in stubs if re.search(r"^\S*\d | \d*[./]\d+$", s))
+    astray = is_figure(rows[header][0]) or not all(map(is_text, numbered))
     if astray or not all(rows[header][1:]) or "  " in "|".join([*stubs, *rows[header]]):
         return None
     return [rows.get(line) or _words(line) for line in lines]

@@ -73,11 +73,8 @@ def split_latex(text: str) -> Matrix:
     # After a digit, a % that is followed by more of the row is a percentage that lacks its \.
     text = re.sub(r"(?<=\d)%(?= *(&|\\\\))", r"\\%", text)
     text = re.sub(r"(?<![^\\]\\)%.*", "", " " + text)
-    require(
-        "entries",
-        text.count("&") + sum(int(span[1]) for span in _SPAN.finditer(text)),
-        "this table",
-    )
+    spanned = sum(int(span[1]) for span in _SPAN.finditer(text))
+    require("entries", text.count("&") + spanned, "this table")
     before, body, after = _environment(text)
     transposed, scaled = _surroundings(before, after)
     body = _RULES.sub(lambda rule: "\n" * rule[0].count("\n"), body)

@@ -37,9 +37,7 @@ def read_records(
             records = sorted([*records, *(Line(number, []) for number in empty)])
         rows = [cells + [""] * (len(header.cells) - len(cells)) for _, cells in records]
         if _starts_with_units(rows[:_SAMPLE]):
-            raise InputError(
-                f"line {records[0].number} holds units, which are no record; remove it"
-            )
+            raise InputError(f"line {records[0].number} holds units, and no record; remove it")
     if separator not in (",", "") and any("," in cell for cell in set(chain(*rows))):
         _point_decimals(rows)
     return header.cells, rows
@@ -54,15 +52,12 @@ def read_sequences(path: object, options: TableOptions) -> tuple[str | None, lis
         if not first[0] and header is not False:  # An empty corner, as pandas and R write it.
             header, named = True, named is not False
         if header is None and rest and set(first).isdisjoint(chain(*rest)):
-            remedies = advice(passing("header", True), passing("header", False))
-            raise InputError(
-                f"it is ambiguous: {listing(first, 3)} may be names or states{remedies}"
-            )
+            doubt = f"it is ambiguous: {listing(first, 3)} may be names or states"
+            raise InputError(doubt + advice(passing("header", True), passing("header", False)))
         rows, named = rest if header else rows, bool(named)
         label = labels_by_text(x for row in rows for x in row[named:] if x not in ("", "NA"))
-    return first[0] if header else None, [
-        [*row[:named], *map(label.get, row[named:])] for row in rows
-    ]
+    paths = [[*row[:named], *map(label.get, row[named:])] for row in rows]
+    return first[0] if header else None, paths
 
 
 def _read_lines(path: Path, separator: str | None) -> tuple[list[Line], str]:
@@ -111,9 +106,8 @@ def _require_records(header: Line, records: list[Line]) -> None:
     last = records[-1].cells[0] if records else ""
     if ": " in last and len(records[-1].cells) == 1 < len(names):
         raise InputError(f"line {records[-1].number} is a footnote, and no record; remove it")
-    if last.casefold() in ("total", "totals", "sum") and all(
-        r.cells[0] != last for r in records[:-1]
-    ):
+    is_total = last.casefold() in ("total", "totals", "sum")
+    if is_total and all(record.cells[0] != last for record in records[:-1]):
         raise InputError(f"line {records[-1].number} holds totals, which are no record; remove it")
 
 
@@ -123,10 +117,7 @@ def _header_at(lines: list[Line]) -> int:
     for k, (line, following) in enumerate(pairwise(lines)):
         alone = sum(map(bool, line.cells)) == 1 < sum(map(bool, following.cells))
         short, apart = len(line.cells) < width, following.number > line.number + 1
-        if not (
-            alone
-            or (short and (apart or len(line.cells) == 1))
-            or ((short or apart) and remarks.is_title(line))
-        ):
+        is_title = (short or apart) and remarks.is_title(line)
+        if not (alone or is_title or (short and (apart or len(line.cells) == 1))):
             return k
     return len(lines) - 1

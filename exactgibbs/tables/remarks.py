@@ -111,11 +111,8 @@ def _without_remarks(lines: list[Line], header: bool | None) -> tuple[list[Line]
         under_row = is_text(above[0]) and is_figure(above[-1])
         is_note = under_row and all(map(has_word, last.cells))
         is_row = len(last.cells) == width and sum(map(bool, last.cells)) > 1 and not is_note
-        if (
-            under_row
-            and last.number == number + 1
-            and re.fullmatch(r"[-\w]+", " ".join(last.cells))
-        ):
+        is_next = under_row and last.number == number + 1
+        if is_next and re.fullmatch(r"[-\w]+", " ".join(last.cells)):
             is_row = True  # A label whose entries were left out.
         if not is_title(last) and (is_row or not is_prose(last)):
             break

@@ -76,9 +76,8 @@ class LabelFinder:
         for spell in _SPELLINGS:
             if (key := spell(label)) in self._index(spell):
                 return self._index(spell)[key]
-        message = (
-            f"{listing([label])} is not among {self._owner}, which are {listing(self._labels)}"
-        )
+        known = f"{self._owner}, which are {listing(self._labels)}"
+        message = f"{listing([label])} is not among {known}"
         from_zero = self._labels and set(label_text(self._labels[0])) <= set("(0, )")
         if from_zero and re.fullmatch(r"[(), 1-9][(), 0-9]*", label_text(label)):
             message += advice(passing("first", 1, " to count from 1"))

@@ -211,11 +211,8 @@ class _Work:
             outward.append({k: weight for k, weight in sums.items() if k > ZERO})
         exits = _exits(shape)
         if len(exits) <= _MOST_EXITS:
-            return (
-                rows,
-                [{u: row[k] for u, row in enumerate(outward) if k in row} for k in exits],
-                1,
-            )
+            sides = ({u: row[k] for u, row in enumerate(outward) if k in row} for k in exits)
+            return rows, list(sides), 1
         tops, scale = self.values.together(exits)
         side = [sum([weight * tops[k] for k, weight in row.items()]) for row in outward]
         return rows, [{u: entry for u, entry in enumerate(side) if entry}], scale

@@ -53,9 +53,8 @@ def _lift(machine: MachineSystem, sides: Array) -> Solution:
     for bits in stages(machine.determinant_bits, sides.size, fed * shift):
         for digit in islice(steps, max(0, fed + bits // shift + 2 - len(digits))):
             digits.append(digit.ravel())
-            picked = [
-                (x << shift) + d for x, d in zip(picked, digits[-1][sample].tolist(), strict=True)
-            ]
+            sampled = digits[-1][sample].tolist()
+            picked = [(x << shift) + d for x, d in zip(picked, sampled, strict=True)]
         precision = shift * (len(digits) - 1 - fed)
         if (start := _reconstruct(picked, precision, fmpz(1))) is None:
             continue
@@ -155,11 +154,8 @@ def _reconstruct(
         bits, count = precision - noise, len(misses)
         factor, *errors = shortest_multiple(fmpz(1), misses, fmpz(1) << bits)
         # Any numbers at all have an approximation with count / (count + 1) of their bits.
-        if (
-            factor < 2
-            or max(errors) > 4 * factor
-            or factor.bit_length() + 16 > bits * count // (count + 1)
-        ):
+        is_chance = factor.bit_length() + 16 > bits * count // (count + 1)
+        if factor < 2 or max(errors) > 4 * factor or is_chance:
             return None
         denominator *= factor
 

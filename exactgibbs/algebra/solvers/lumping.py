@@ -83,9 +83,8 @@ def lumped_chain(field: Field, system: System, most: float) -> tuple[list[int], 
 def _in_proportion(row: Sparse, total: Weight, other: Sparse, other_total: Weight) -> bool:
     if total == other_total and row == other:
         return True
-    return all(
-        row.get(k, 0) * other_total == other.get(k, 0) * total for k in row.keys() | other.keys()
-    )
+    keys = row.keys() | other.keys()
+    return all(row.get(k, 0) * other_total == other.get(k, 0) * total for k in keys)
 
 
 def _proposed_blocks(

@@ -42,9 +42,7 @@ def solve(system: System, right_sides: Sequence[Sparse]) -> Solution | None:
         return None
     if (lifter := _lifter(matrix, sides, norm.bit_length(), side_bits)) is None:
         return None
-    determinant_bits = min(
-        sum(math.log2(int(total)) for total in sums) for sums in (row_sums, column_sums)
-    )
+    determinant_bits = min(sum(map(math.log2, map(int, sums))) for sums in (row_sums, column_sums))
     sample = np.linspace(0, sides.size - 1, SAMPLES + 2).astype(int)[1:-1]
     for bits in stages(determinant_bits + side_bits, sides.size):
         with for_short_products(size):

@@ -123,9 +123,8 @@ def _in_integers(rows: Rows) -> list[list[fmpz_mpoly]]:
         seconds_left()
         entries = [entry.to_dict() for entry in row]
         scale = math.lcm(*{int(c.denominator) for terms in entries for c in terms.values()})
-        cleared.append(
-            [integers.from_dict({e: (c * scale).p for e, c in t.items()}) for t in entries]
-        )
+        whole = ({e: (c * scale).p for e, c in terms.items()} for terms in entries)
+        cleared.append(list(map(integers.from_dict, whole)))
     return cleared
 
 

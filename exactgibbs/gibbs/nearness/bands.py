@@ -54,13 +54,13 @@ class Bands:
 
     @cached_property
     def _slices(self) -> list[Slice]:
-        return [
-            Slice(cells, bands, f"{kernel.slice_name(s)} is undefined" if not bands else "")
-            for kernel in self._system.kernels
-            for s, (cells, bands) in enumerate(
-                zip(_cells(kernel), self._bands_of(kernel), strict=True)
-            )
-        ]
+        slices = []
+        for kernel in self._system.kernels:
+            pairs = zip(_cells(kernel), self._bands_of(kernel), strict=True)
+            for s, (cells, bands) in enumerate(pairs):
+                name = "" if bands else f"{kernel.slice_name(s)} is undefined"
+                slices.append(Slice(cells, bands, name))
+        return slices
 
     def search(self, *, positive: bool, inside: bool = False) -> Violation:
         """A violation of 0, and a joint's weights, if there is such a joint.
@@ -84,10 +84,8 @@ class Bands:
             for cell, band in zip(cells, bands, strict=True):
                 (low, high), unit = RATIONALS.clear([band.low, band.high])
                 mass, margin = inequalities.sum_of(cell), high - low if inside else 0
-                for form in (
-                    difference(unit, mass, low, event),
-                    difference(high, event, unit, mass),
-                ):
+                above_low = difference(unit, mass, low, event)
+                for form in (above_low, difference(high, event, unit, mass)):
                     inequalities.at_least(form, margin, give=size_of(form), name=band.name)
         return inequalities.least_violation()
 
@@ -95,13 +93,11 @@ class Bands:
         """Whether a joint meets the conditions, by working out its conditionals."""
         for cells, bands, _ in self._slices:
             masses = [sum(law.weights.get(u, 0) for u in cell) for cell in cells]
-            if not (event := sum(masses)):
-                if positive and bands:
-                    return False
-            elif not bands or not all(
-                band.low <= RATIONALS.quotient(mass, event) <= band.high
-                for mass, band in zip(masses, bands, strict=True)
-            ):
+            event = sum(masses)
+            if (event and not bands) or (positive and bands and not event):
+                return False
+            shares = [RATIONALS.quotient(mass, event) for mass in masses if event]
+            if not all(band.low <= x <= band.high for x, band in zip(shares, bands, strict=False)):
                 return False
         return True
 
