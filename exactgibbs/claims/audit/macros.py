@@ -22,10 +22,10 @@ _GROWTH = 10
 
 _SPECIAL = re.compile(r"[\\{}%\[\]#]")
 _VERBATIM = re.compile(
-    r"[vV]erbatim\*?|lstlisting|minted|comment|alltt|tikzpicture|picture|pspicture|asy|\w*code"
-    r"|S(input|output|chunk)|Shaded|filecontents\*?|thebibliography"
+    r"\\begin\{([vV]erbatim\*?|lstlisting|minted|comment|alltt|tikzpicture|picture|pspicture|asy"
+    r"|\w*code|S(input|output|chunk)|Shaded|filecontents\*?|thebibliography)\}"
 )
-_PROGRAMMING = re.compile(r"if(?!f$)\w*|csname|expandafter|futurelet|[hv]align|catcode|loop")
+_PROGRAMMING = re.compile(r"\\(if(?!f$)\w*|csname|expandafter|futurelet|[hv]align|catcode|loop)")
 _UNDERSTOOD = re.compile(
     r"[tdc]?frac|(k?border|p)?matrix|chapter|(sub)*section|item|cr|left|right|text|pi|[^a-zA-Z]"
     r"|\w*(rule|strut)"
@@ -33,6 +33,7 @@ _UNDERSTOOD = re.compile(
 _HOLDS_A_TABLE = re.compile(r"matrix|array|tabular", re.IGNORECASE)
 _KNOWN_TABLE = re.compile(r"[pbBvV]?(small)?matrix\*?|array|tabular")
 _DEFINERS = ("newcommand", "renewcommand", "providecommand", "DeclareRobustCommand")
+_NESTING = {"{": 1, "}": -1}
 _PRELUDE = r"""
 \def\ensuremath#1{#1} \def\mathchoice#1#2#3#4{#1} \def\index#1{} \def\label#1{} \def\tag#1{}
 \def\xspace{} \def\protect{} \def\relax{} \def\nonumber{} \def\notag{} \def\limits{}
@@ -55,18 +56,15 @@ class Place(NamedTuple):
 
 
 class Token(NamedTuple):
-    kind: str
-    """`macro`, `begin`, `end`, or `text`. A brace, a square bracket or a `#` is a text alone."""
     text: str
+    """A command, with its name if it begins or ends an environment; one of `{}[]#`; or text."""
     place: Place
     inside: frozenset[str] = frozenset()
     """The macros whose expansion it comes from."""
 
     @property
-    def written(self) -> str:
-        if self.kind == "text":
-            return self.text
-        return f"\\{self.text}" if self.kind == "macro" else f"\\{self.kind}{{{self.text}}}"
+    def is_command(self) -> bool:
+        return self.text.startswith("\\")
 
 
 Lines = list[tuple[Place, str]]
@@ -85,13 +83,13 @@ def tokens_of(lines: Lines) -> Iterator[Token]:
         line = re.sub(r"\\(?:verb\*?|lstinline)([^\w\s{]).{0,500}?\1", " ", line) + "\n"
         for token in _line_tokens(line, place, context):
             if skipping:
-                skipping = "" if token.written == skipping else skipping
-            elif token.kind == "begin" and _VERBATIM.fullmatch(token.text):
-                skipping = f"\\end{{{token.text}}}"
-            elif depth <= 0 and token.written in ("\\end{document}", "\\endinput"):
+                skipping = "" if token.text == skipping else skipping
+            elif verbatim := _VERBATIM.fullmatch(token.text):
+                skipping = f"\\end{{{verbatim[1]}}}"
+            elif depth <= 0 and token.text in ("\\end{document}", "\\endinput"):
                 return
             else:
-                depth += {"{": 1, "}": -1}.get(token.written, 0)
+                depth += _NESTING.get(token.text, 0)
                 yield token
 
 
@@ -101,7 +99,7 @@ def _line_tokens(line: str, place: Place, context: LatexContextDb) -> Iterator[T
         position, walker = 0, None
         while special := _SPECIAL.search(piece, position):
             if special.start() > position:
-                yield Token("text", piece[position : special.start()], place)
+                yield Token(piece[position : special.start()], place)
             if walker is None:
                 walker = LatexWalker(piece, latex_context=context)
                 state = walker.make_parsing_state()
@@ -109,15 +107,12 @@ def _line_tokens(line: str, place: Place, context: LatexContextDb) -> Iterator[T
                 token = walker.get_token(special.start(), parsing_state=state)
             except LatexWalkerEndOfStream:
                 break
-            position = token.pos + token.len
             if token.tok == "comment":
                 return
-            if token.tok == "macro":
-                position -= len(token.post_space)
-            kind = token.tok.removesuffix("_environment")
-            yield Token(kind if kind in ("macro", "begin", "end") else "text", token.arg, place)
+            position = token.pos + token.len - len(token.post_space)
+            yield Token(re.sub(r"\s+\{", "{", piece[token.pos : position]), place)
         if position < len(piece):
-            yield Token("text", piece[position:], place)
+            yield Token(piece[position:], place)
 
 
 class _Macro(NamedTuple):
@@ -141,7 +136,7 @@ class Expander:
         self._push_file(lines)
         while self._stack:
             token = self._stack.pop()
-            if token.kind == "text" or not (self._obey(token) or self._expand(token)):
+            if not token.is_command or not (self._obey(token) or self._expand(token)):
                 yield token
 
     def _push_file(self, lines: Lines) -> None:
@@ -154,7 +149,7 @@ class Expander:
         waiting, self._stack = self._stack, []
         self._push_file(lines)
         while self._stack:
-            if (token := self._stack.pop()).kind == "macro":
+            if (token := self._stack.pop()).is_command:
                 self._obey(token)
         self._stack = waiting
 
@@ -168,29 +163,26 @@ class Expander:
 
     # Arguments
 
-    def _skip_spaces(self) -> None:
-        while self._stack and self._stack[-1].kind == "text":
+    def _peek(self) -> str:
+        """The next token, once the spaces before it are dropped."""
+        while self._stack:
             token = self._stack.pop()
             if text := token.text.lstrip():
                 self._stack.append(token._replace(text=text))
-                return
-
-    def _peek(self) -> str:
-        self._skip_spaces()
-        return self._stack[-1].written if self._stack else ""
+                return text
+        return ""
 
     def _until(self, closing: str) -> list[Token]:
         """The tokens between the bracket on top of the stack and its partner."""
         opening, depth = self._stack[-1], 0
         for index in range(len(self._stack) - 2, -1, -1):
-            token = self._stack[index]
-            if token.kind == "text" and token.text == closing and not depth:
+            text = self._stack[index].text
+            if text == closing and not depth:
                 inner = self._stack[-2:index:-1]
                 self._spend(len(inner), opening.place)
                 del self._stack[index:]
                 return inner
-            if token.kind == "text":
-                depth += {"{": 1, "}": -1}.get(token.text, 0)
+            depth += _NESTING.get(text, 0)
         self._spend(len(self._stack), opening.place)
         return []
 
@@ -201,7 +193,7 @@ class Expander:
         if written in ("", "}"):
             return []
         token = self._stack.pop()
-        if token.kind == "text" and len(token.text) > 1:
+        if not token.is_command and len(token.text) > 1:
             self._stack.append(token._replace(text=token.text[1:]))
             token = token._replace(text=token.text[0])
         return [token]
@@ -219,7 +211,7 @@ class Expander:
 
     def _obey(self, token: Token) -> bool:
         """Carry out a definition or an inclusion. False for any other token."""
-        command = token.text if token.kind == "macro" else ""
+        command = token.text.removeprefix("\\")
         if command in _DEFINERS:
             name, macro = self._name(), self._definition()
             if command != "providecommand" or name not in self._macros:
@@ -249,9 +241,8 @@ class Expander:
 
     def _definition(self) -> _Macro:
         count = _joined(self._option() or []).strip()
-        return _Macro(
-            int(count) if re.fullmatch("[0-9]", count) else 0, self._option(), self._argument()
-        )
+        arguments = int(count) if re.fullmatch("[0-9]", count) else 0
+        return _Macro(arguments, self._option(), self._argument())
 
     def _define(self, name: str, macro: _Macro) -> None:
         if not name.startswith("\\") or _UNDERSTOOD.fullmatch(name[1:]):
@@ -271,7 +262,7 @@ class Expander:
     def _define_as_tex_does(self, name: str) -> None:
         pattern = ""
         while self._peek() not in ("", "{"):
-            pattern += self._stack.pop().written
+            pattern += self._stack.pop().text
         body = self._argument()
         if re.fullmatch(r"(#\d\s*)*", pattern):
             self._define(name, _Macro(pattern.count("#"), None, body))
@@ -279,7 +270,7 @@ class Expander:
     def _file_name(self, command: str) -> str:
         if self._peek() != "{" and self._stack:  # As in `\input chapter`.
             token = self._stack.pop()
-            name, *rest = token.written.split(maxsplit=1)
+            name, *rest = token.text.split(maxsplit=1)
             self._stack += [token._replace(text=text) for text in rest]
             return name
         name = self._expanded_name()
@@ -287,31 +278,29 @@ class Expander:
 
     def _expanded_name(self) -> str:
         """An argument, in which a macro may stand for a folder."""
-        parts = (self._macros.get(t.written, _Macro(0, None, [t])).body for t in self._argument())
+        parts = (self._macros.get(t.text, _Macro(0, None, [t])).body for t in self._argument())
         return "".join(map(_joined, parts)).strip()
 
     def _skip_false_branch(self) -> None:
         depth = 1
         while self._stack and depth:
-            token = self._stack.pop()
-            if token.kind != "macro":
-                continue
-            if token.text == "fi" or (token.text == "else" and depth == 1):
+            text = self._stack.pop().text
+            if text == "\\fi" or (text == "\\else" and depth == 1):
                 depth -= 1
-            elif token.text.startswith("if") and token.text not in ("iff", "ifthenelse"):
+            elif text.startswith("\\if") and text not in ("\\iff", "\\ifthenelse"):
                 depth += 1
 
     def _expand(self, token: Token) -> bool:
         """Replace a macro and its arguments by its body. False if it stays as it is."""
-        macro = self._macros.get(token.written)
-        if macro is None or token.written in token.inside:
+        macro = self._macros.get(token.text)
+        if macro is None or token.text in token.inside:
             return False
         arguments = []
         if macro.default is not None:
             given = self._option()
             arguments.append(macro.default if given is None else given)
         arguments += [self._argument() for _ in range(macro.arguments - len(arguments))]
-        inside, after_hash = token.inside | {token.written}, False
+        inside, after_hash = token.inside | {token.text}, False
         result: list[Token] = []
         for part in macro.body:
             text = part.text
@@ -320,16 +309,16 @@ class Expander:
                 self._spend(len(arguments[int(text[0]) - 1]), token.place)
                 text = text[1:]
             if text:
-                result.append(Token(part.kind, text, token.place, inside))
-            after_hash = part.written == "#" and not after_hash
+                result.append(Token(text, token.place, inside))
+            after_hash = part.text == "#" and not after_hash
         self._spend(len(inside) + sum(1 + len(part.text) // 20 for part in result), token.place)
         self._stack += reversed(result)
         return True
 
 
 def _joined(tokens: list[Token]) -> str:
-    return "".join(token.written for token in tokens)
+    return "".join(token.text for token in tokens)
 
 
 def _is_substitution(body: list[Token]) -> bool:
-    return not any(t.kind == "macro" and _PROGRAMMING.fullmatch(t.text) for t in body)
+    return not any(_PROGRAMMING.fullmatch(token.text) for token in body)

@@ -35,15 +35,16 @@ class Manuscript:
         """Every file that was read."""
         self.notes: list[str] = []
         self._characters = 0
-        self._included_by = {path.name: ""}
+        self._chains = {path.name: [path.name]}
+        """For each file: itself, the one that includes it, and so on."""
         self._starts: list[int] = []
         self._places: list[Place] = []
         parts, length, after_word = [], 0, False
         for token in Expander(self._included).expanded(self._main_lines()):
-            text = token.written
+            text = token.text
             if after_word and text[0].isalpha():
                 text = " " + text
-            after_word = token.kind == "macro" and text[-1].isalpha()
+            after_word = token.is_command and text[-1].isalpha()
             if not self._places or token.place != self._places[-1]:
                 self._starts.append(length)
                 self._places.append(token.place)
@@ -98,20 +99,14 @@ class Manuscript:
                 self._note(place, f"{excerpt(name)} {why}, and was not read")
             return []
         relative = path.relative_to(self._folder).as_posix()
-        if suffix != ".tex" and relative in self._included_by:
+        if suffix != ".tex" and relative in self._chains:
             return []
-        if relative in self._chain_of(place.file):
+        if relative in self._chains[place.file]:
             self._note(place, f"{relative} includes itself, and was read once")
             return []
-        self._included_by[relative] = place.file
+        self._chains[relative] = [relative, *self._chains[place.file]]
         self.files.append(path)
         return self._lines(path, relative)
-
-    def _chain_of(self, file: str) -> Iterator[str]:
-        """A file, the one that includes it, and so on."""
-        while file:
-            yield file
-            file = self._included_by[file]
 
     def _note(self, place: Place, text: str) -> None:
         if len(self.notes) < 20:
@@ -150,17 +145,15 @@ def _from_markdown(lines: Lines) -> Iterator[tuple[Place, str]]:
 def _from_notebook(text: str, name: str) -> Iterator[tuple[Place, str]]:
     """The Markdown cells; and of the others, arrays that are written out and typeset output."""
     try:
-        cells = list(json.loads(text)["cells"])
-        parts = [list(_parts_of(cell)) for cell in cells]
+        parts = [list(_parts_of(cell)) for cell in json.loads(text)["cells"]]
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
         raise InputError("it is not a notebook: that is JSON with a list of cells") from None
     for cell, sources in enumerate(parts, 1):
         number = 0  # An output's lines are counted on from those of its cell.
         for source, is_code in sources:
             lines = (_arrays_in(source) if is_code else source).split("\n")
-            yield from _from_markdown(
-                [(Place(name, k, cell), line) for k, line in enumerate(lines, number + 1)]
-            )
+            placed = [(Place(name, k, cell), line) for k, line in enumerate(lines, number + 1)]
+            yield from _from_markdown(placed)
             number += len(lines)
             yield Place(name, number, cell), ""
 
