@@ -44,6 +44,12 @@ _PLAIN_LIST = re.compile(
     rf"(?<![\w.,{{^_/-]){_NUMBER}(?:{_MATH},(?:\s*and)?{_MATH}{_NUMBER}){{2,}}+"
 )
 _NESTED_LISTS = re.compile(r"\[\s*+(?:\[[^][]++\]\s*+,?\s*+){2,}+\]")
+_NO_FUNCTION = re.compile(
+    r"(\bc|\\[td]?frac\s*\d\d|\\(approx|simeq|doteq|equiv|propto|to|cdot|times))$"
+)
+"""What may touch a bracket without taking it as an argument."""
+_AFTER_A_PART = re.compile(r"[\s,]*(\\[lc]?dots|\.\.|\\?[}\])](?<!\\[)\]])|[\w/^])")
+"""What shows that numbers with commas between them are only a part of something."""
 _BRACKET = re.compile(r"\\.|[][(){}]", re.DOTALL)
 _PROSE = re.compile(r"(?<![\\a-zA-Z])[a-zA-Z]{3}|[$=<>]|\\[][()]|\\[lc]?dots")
 
@@ -162,6 +168,15 @@ class _Span(NamedTuple):
     """The offset whose line is reported."""
 
 
+class _Candidate(NamedTuple):
+    """An environment or a command that may be a table."""
+
+    start: int
+    end: int
+    name: str
+    body: slice
+
+
 _Finder = Callable[[str], Iterator[_Span]]
 
 
@@ -187,28 +202,27 @@ def _partners(text: str) -> dict[int, int]:
 
 def _environments(text: str) -> Iterator[_Span]:
     """The tables that hold no other. One whose labels are tables of their own loses them."""
-    spans = sorted(_candidates(text), key=lambda span: (span[0], -span[1]))
-    for k, (start, end, name, body) in enumerate(spans):
-        inner = [span for span in spans[k + 1 : k + 5] if span[0] < end]
-        if not inner:
-            if source := _source(name, text[start:end], text[body]):
-                yield _Span(start, end, source, start)
-            continue
-        if not 1 < len(inner) < 4 or "tabular" in name or inner[0][1] > inner[1][0]:
-            continue
-        full = [span for span in inner if "&" in text[span[3]] and _ROW_END.search(text[span[3]])]
-        rest = text[start : inner[0][0]] + text[inner[-1][1] : end]
-        if len(full) == 1 and "=" not in rest:
-            first, last, own_name, own_body = full[0]
-            if source := _source(own_name, text[first:last], text[own_body]):
-                yield _Span(start, end, source, first)
-    for table in _PIPE_TABLE.finditer(text):
-        if "\\begin" not in table[0]:
-            yield _Span(table.start(), table.end() - 1, table[0], table.start())
+    candidates = sorted(_candidates(text), key=lambda each: (each.start, -each.end))
+    for k, outer in enumerate(candidates):
+        inner = [each for each in candidates[k + 1 : k + 5] if each.start < outer.end]
+        table = _labelled(outer, inner, text) if inner else outer
+        if table and (source := _source(table, text)):
+            yield _Span(outer.start, outer.end, source, table.start)
+    for match in _PIPE_TABLE.finditer(text):
+        if "\\begin" not in match[0]:
+            yield _Span(match.start(), match.end() - 1, match[0], match.start())
 
 
-def _candidates(text: str) -> Iterator[tuple[int, int, str, slice]]:
-    """Each environment or command that may be a table: its ends, its name, and its body."""
+def _labelled(outer: _Candidate, inner: list[_Candidate], text: str) -> _Candidate | None:
+    """The one full table among two or three that are set side by side, the others being labels."""
+    if not 1 < len(inner) < 4 or "tabular" in outer.name or inner[0].end > inner[1].start:
+        return None
+    full = [each for each in inner if "&" in text[each.body] and _ROW_END.search(text[each.body])]
+    rest = text[outer.start : inner[0].start] + text[inner[-1].end : outer.end]
+    return full[0] if len(full) == 1 and "=" not in rest else None
+
+
+def _candidates(text: str) -> Iterator[_Candidate]:
     opened: dict[str, list[re.Match[str]]] = {}
     for match in _ENVIRONMENT.finditer(text):
         name = match[2]
@@ -216,24 +230,25 @@ def _candidates(text: str) -> Iterator[tuple[int, int, str, slice]]:
             opened.setdefault(name, []).append(match)
         elif match[1] == "end" and opened.get(name):
             begin = opened[name].pop()
-            yield begin.start(), match.end(), name, slice(begin.end(), match.start())
+            yield _Candidate(begin.start(), match.end(), name, slice(begin.end(), match.start()))
     partners = _partners(text)
     dividers = [divider.start() for divider in re.finditer(r"&|\\\\|\\cr\b", text)]
     for match in _COMMAND.finditer(text):
         end = partners.get(match.end(), 0)
         has_cells = bisect(dividers, match.end()) < bisect(dividers, end)
         if has_cells and not match[1].startswith("math"):
-            yield match.start(), end + 1, "\\" + match[1], slice(match.end() + 1, end)
+            yield _Candidate(match.start(), end + 1, "\\" + match[1], slice(match.end() + 1, end))
 
 
-def _source(name: str, whole: str, body: str) -> str:
+def _source(table: _Candidate, text: str) -> str:
     """LaTeX that the reader of tables knows. Empty for a determinant, or for equations in rows."""
+    name, body = table.name, text[table.body]
     if re.fullmatch(r"[vV](small)?mat\w*\*?|detmat", name):
         return ""
     if "tabular" not in name and "table" not in name and re.search(r"=|\\approx", body):
         return ""
     if _KNOWN.fullmatch(name) or name.endswith("bordermatrix"):
-        return whole
+        return text[table.start : table.end]
     return _as_matrix(re.sub(r"^\s*(\[\w\]|\{([\d-]+|[lcr|]+)\}(?=\s))", "", body))
 
 
@@ -249,20 +264,16 @@ def _bracketed_lists(text: str) -> Iterator[_Span]:
     for start, end in _partners(text).items():
         if text[start] == "{" or end - start > 2000:
             continue
-        is_argument = re.search(r"[\w^_]$", text[max(0, start - 1) : start]) and not re.search(
-            r"(\bc|\\[td]?frac\s*\d\d|\\(approx|simeq|doteq|equiv|propto|to|cdot|times))$",
-            text[max(0, start - 12) : start],
-        )
-        has_factor = text[max(0, start - 3) : start].rstrip().endswith("}")
+        before = text[max(0, start - 12) : start]
+        is_argument = re.search(r"[\w^_]$", before[-1:]) and not _NO_FUNCTION.search(before)
+        has_factor = before[-3:].rstrip().endswith("}")
         if not is_argument and (items := _items(text[start + 1 : end], of_letters=has_factor)):
             yield _Span(start, end + 1, _as_matrix(" & ".join(items)), start)
 
 
 def _plain_lists(text: str) -> Iterator[_Span]:
     for match in _PLAIN_LIST.finditer(text):
-        if not re.match(
-            r"[\s,]*(\\[lc]?dots|\.\.|\\?[}\])](?<!\\[)\]])|[\w/^])", text[match.end() :][:20]
-        ):
+        if not _AFTER_A_PART.match(text, match.end(), match.end() + 20):
             source = _as_matrix(" & ".join(re.findall(_NUMBER, match[0])))
             yield _Span(match.start(), match.end(), source, match.start())
 
