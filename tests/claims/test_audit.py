@@ -494,3 +494,18 @@ WALK = f"The transition matrix is $P = {matrix('1 0 0 0; q 0 p 0; 0 q 0 p; 0 0 0
 )
 def test_what_the_paper_says_outweighs_a_likeness(run, text, expected):
     assert statuses(run(text)) == expected
+
+
+@pytest.mark.parametrize(
+    ("side", "value", "status"),
+    [
+        (r"{I + P \over 2}", "0.85 0.15; 0.2 0.8", "holds"),
+        (r"{I + P \over 2}", "1.35 0.15; 0.2 1.3", "fails"),
+        (r"{1 \over 2 P}", "1 -1/2; -2/3 7/6", "holds"),
+        (r"{1 \over 2} (I + P)", "0.85 0.15; 0.2 0.8", "holds"),
+        (r"\lim_{t \to 0} P^t", "1 0; 0 1", "unexplained"),
+        (r"\lim_{t \rightarrow +\infty} P^t", "1 0; 0 1", "fails"),
+    ],
+)
+def test_a_side_is_read_as_it_is_typeset(run, side, value, status):
+    assert statuses(run(CHAIN + f"The limit is ${side} = {matrix(value)}$.")) == f"model {status}"

@@ -54,14 +54,14 @@ NO_CUE = Cue("(?!)", "(?!)")
 SAME = Cue("(?!)", "(?!)")
 POWER = Cue(r"\w+\^?\(?\d+\)?|P_\d+", r"steps?\b|power|squar", is_specific=False)
 LIMIT = Cue(
-    r"W|Pi|L|lim.*|\w+\^\(?(infty|[nkt]|\d\d+|\*)\)?|P_infty", r"limit|converge|approach|long.run"
+    r"W|Pi|L|lim .*|\w+\^\(?(infty|[nkt]|\d\d+|\*)\)?|P_infty", r"limit|converge|approach|long.run"
 )
 REORDERED = Cue(
     "(?!)", r"canonical|standard form|re-?order|rearrang|relabel|renumber|block", is_specific=False
 )
 REVERSAL = Cue(r"\w*(hat|tilde|bar)P|P\^?(\*|ast|star|R)", r"revers|backward", is_specific=False)
 STATIONARY = Cue(
-    r"(pi|w|mu|nu|alpha|[pqvsx])(\^?(T|top|\*|ast|star|\(?infty\)?)|_infty|_s+)?|lim.*",
+    r"(pi|w|mu|nu|alpha|[pqvsx])(\^?(T|top|\*|ast|star|\(?infty\)?)|_infty|_s+)?|lim .*",
     _LONG_RUN,
     r"pi(\^(T|top))?",
 )

@@ -32,6 +32,8 @@ _IN_A_FONT = re.compile(
     rf"|{_FONT}\s*({_SYMBOL})(?![a-zA-Z]{{2}})|(?<=[\s=(])\{{\s+({_SYMBOL})\s+\}}"
 )
 _SCRIPT = r"_ ?(?:\{(?:[^{}]|\{[^{}]*+\})*+\}|\\[a-zA-Z]+|\w)"
+_TO_A_NUMBER = r"_ ?\{[^{}]*(?:\\to|arrow|→)(?![^}]*(?:infty|∞))"
+_LONG_RUN_LIMIT = re.compile(rf"\\lim ?+(?!{_TO_A_NUMBER})(?:{_SCRIPT})?")
 _RELATION = re.compile(
     rf"{_SCRIPT}|(:?=|≈|\\(?:approx|simeq|doteq|equiv|coloneqq)(?![a-zA-Z]))"
     r"|(→|\\(?:to|(?:long)?rightarrow)(?![a-zA-Z])|\\xrightarrow ?(?:\[[^][]*\])?\{[^{}]*\})"
@@ -177,7 +179,7 @@ def plain(formula: str) -> str:
     formula = re.sub(r"\\(?:mid|given|vert)(?![a-zA-Z])", "|", formula)
     formula = re.sub(r"\\[td]?frac ?\{?(\d+?)\}? ?\{?(\d+)\}?", r"\1/\2", formula)
     formula = re.sub(rf"{_FONT}|\\operatorname", "", formula)
-    formula = re.sub(r"\\lim ?" + f"(?:{_SCRIPT})?", "lim\0", formula)
+    formula = _LONG_RUN_LIMIT.sub("lim\0", formula)
     return re.sub(r"[\s{}\\]", "", formula).replace("\0", " ")
 
 

@@ -1,9 +1,10 @@
 """The value of a formula in a paper's own names, such as `(I - Q)^{-1}` or `u P^3`.
 
+    group   = sum ["over" sum]
     sum     = ["-"] product (("+" | "-") product)*
     product = power (["*" | "/"] power)*
     power   = atom ("^" exponent)*
-    atom    = table | name ["(" number ")"] | number | "frac" atom atom | "(" sum ")"
+    atom    = table | name ["(" number ")"] | number | "frac" atom atom | "(" group ")"
             | "lim" product
 
 A number stands for that multiple of the identity, so `I` is 1. Whatever else is met makes the
@@ -70,7 +71,7 @@ def value_of(side: str, names: Names) -> Value:
     if len(tokens) > _MAX_TOKENS:
         raise UnknownError
     reader = _Reader(tokens, names)
-    value = reader.sum()
+    value = reader.group()
     if reader.tokens[-1]:
         raise UnknownError
     return value
@@ -84,7 +85,11 @@ class _Reader:
     def _take(self, *wanted: str) -> str:
         return self.tokens.pop() if self.tokens[-1] in wanted else ""
 
-    def sum(self) -> Value:
+    def group(self) -> Value:
+        value = self._sum()
+        return times(value, raised(self._sum(), -1)) if self._take("\\over") else value
+
+    def _sum(self) -> Value:
         value = times(sympy.S.NegativeOne, self._product()) if self._take("-") else self._product()
         while sign := self._take("+", "-"):
             value = _plus(value, times(sympy.Integer(f"{sign}1"), self._product()))
@@ -92,8 +97,8 @@ class _Reader:
 
     def _product(self) -> Value:
         value = self._power()
-        while self.tokens[-1] not in ("", "+", "-", *_CLOSING.values()):
-            divides = self._take("*", "/", "\\over") in ("/", "\\over")
+        while self.tokens[-1] not in ("", "+", "-", "\\over", *_CLOSING.values()):
+            divides = self._take("*", "/") == "/"
             factor = self._power()
             is_ones = value.is_Matrix and (factor is sympy.S.One or factor is _ONES)
             if is_ones and not divides:
@@ -135,7 +140,7 @@ class _Reader:
     def _atom(self) -> Value:
         token = self._next()
         if token in _CLOSING:
-            value = self.sum()
+            value = self.group()
             if not self._take(_CLOSING[token]):
                 raise UnknownError
             return value
@@ -145,7 +150,7 @@ class _Reader:
             return self._names.table(token)
         if re.fullmatch(r"\\[td]?frac", token):
             return times(self._argument(), raised(self._argument(), -1))
-        if re.match(r"\\lim(?![a-zA-Z])", token):
+        if plain(token) == "lim ":
             self._in_limit = True
             return self._product()
         return self._symbol(plain(token))
