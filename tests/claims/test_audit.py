@@ -509,3 +509,9 @@ def test_what_the_paper_says_outweighs_a_likeness(run, text, expected):
 )
 def test_a_side_is_read_as_it_is_typeset(run, side, value, status):
     assert statuses(run(CHAIN + f"The limit is ${side} = {matrix(value)}$.")) == f"model {status}"
+
+
+def test_a_labelled_block_with_a_closed_state(run):
+    block = r"\bordermatrix{ & a & b & c \cr a & 1 & 0 & 0 \cr b & 1/4 & 1/4 & 1/4 \cr c & 0 & 1/3 & 1/3}"
+    result = run(f"A Markov chain has the block $Q = {block}$, and so $h = (3/5, 4/5)$.")
+    assert result.tables[1].what == "the probabilities of ending at the state in place 4"

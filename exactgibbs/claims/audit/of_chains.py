@@ -135,7 +135,9 @@ class ChainSource(Source):
         return list(dict.fromkeys([*clues.steps, *usual]))
 
     def _label(self, state: int) -> str:
-        return f"state {self.labels[state]}" if self.labels else f"the state in place {state + 1}"
+        if state < len(self.labels):  # The state outside a transient block has no label.
+            return f"state {self.labels[state]}"
+        return f"the state in place {state + 1}"
 
     def sequences(
         self, shape: Shape, clues: Clues, n: str
