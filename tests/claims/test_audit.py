@@ -515,3 +515,11 @@ def test_a_labelled_block_with_a_closed_state(run):
     block = r"\bordermatrix{ & a & b & c \cr a & 1 & 0 & 0 \cr b & 1/4 & 1/4 & 1/4 \cr c & 0 & 1/3 & 1/3}"
     result = run(f"A Markov chain has the block $Q = {block}$, and so $h = (3/5, 4/5)$.")
     assert result.tables[1].what == "the probabilities of ending at the state in place 4"
+
+
+@pytest.mark.parametrize("form", ["text", "html", "markdown", "latex"])
+def test_a_report_on_a_wrong_cell_beyond_those_shown(run, form):
+    rows = [["1/2" if (j - i) % 30 < 2 else "0" for j in range(30)] for i in range(30)]
+    rows[-1][-1] = "1/3"
+    result = run(f"A Markov chain has $P = {matrix(';'.join(map(' '.join, rows)))}$.")
+    assert "the sum of row 30" in audit_report(result).render(form)

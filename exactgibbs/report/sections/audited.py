@@ -100,7 +100,9 @@ def _beside(section: Section, audit: Audit, table: AuditedTable) -> None:
     shown = {}
     for name, grid in grids.items():
         part = section.abridger.cut(grid)
-        shown[name] = replace(part, grid=replace(part.grid, marked=frozenset(table.wrong)))
+        height, width = len(part.grid.rows), len(part.grid.columns)
+        marked = frozenset((i, j) for i, j in table.wrong if i < height and j < width)
+        shown[name] = replace(part, grid=replace(part.grid, marked=marked))
     caption = f"At {_place(audit, table)}, {_finding(table)}."
     section.beside(caption, shown, is_detail=table.status is not Status.FAILS)
 
