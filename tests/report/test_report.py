@@ -20,6 +20,7 @@ from exactgibbs.files import examples
 from exactgibbs.gibbs.factored_laws import Drawn
 from exactgibbs.report import Request, Topic, analysis, plots
 
+P = sympy.Symbol("p")
 HALVES = [["1/2", "1/2"], ["1/2", "1/2"]]
 AWKWARD = {
     "<script>$x_1$</script>": [r"$\frac{a$", "50% & #1 ~^", "雨 café β"],
@@ -150,6 +151,32 @@ def test_a_chain_with_no_limit_has_those_of_its_averages_and_residues():
     assert data["limit"]["cesaro_limit"]["cells"][0] == ["1/2", "1/2", "0"]
     assert [table["cells"][0][0] for table in data["limit"]["residue_limits"]] == ["1", "0"]
     assert "unavailable" in data["mixing"]
+
+
+def urn(balls):
+    moves = {k: {k - 1: k, k + 1: balls - k} for k in range(balls + 1)}
+    del moves[0][-1], moves[balls][balls + 1]
+    return eg.MarkovChain(moves, normalize=True)
+
+
+@pytest.mark.parametrize("show", ["spectrum", "second-eigenvalue-modulus"])
+@pytest.mark.parametrize(
+    ("chain", "modulus"),
+    [
+        (urn(100), "1"),
+        (urn(20).lazy(), "~0.950000000000"),
+        (urn(20).lazy(1 - sympy.Rational(1, 10**20)), "~1.000000000000"),
+        (eg.MarkovChain([[1] * 20] * 20, normalize=True), "0"),
+        (
+            eg.MarkovChain([["1/2", "1/2", 0], [0, 1, 0], [0, "1 - p", "p"]], assume="4*p < 1"),
+            "1/2",
+        ),
+        (eg.MarkovChain(sympy.eye(20) * (1 - P) + sympy.ones(20) * P / 20, assume=P < 1), "1 - p"),
+    ],
+    ids=["periodic", "lazy", "nearly stuck", "memoryless", "constant", "formula"],
+)
+def test_a_second_modulus_is_exact_where_that_costs_little(chain, modulus, show):
+    assert f"Second eigenvalue modulus: {modulus}." in words(chain, show=[show])
 
 
 def test_a_large_pair_is_summarised_without_being_expanded(monkeypatch):

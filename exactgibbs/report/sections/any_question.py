@@ -72,8 +72,8 @@ def _write(section: Section, inquiry: Inquiry, key: str, title: str, found: Answ
         case Kind.NUMBER if value is not None:
             section.quantity(key, title, value)
         case Kind.MODULUS:
-            exactly = len(inquiry.chain.states) <= eigenvalues.MOST_ROOTS
-            eigenvalues.second_modulus(section, key, value, exactly=exactly)
+            is_large = inquiry.states.count > eigenvalues.MOST_ROOTS
+            eigenvalues.second_modulus(section, key, value, inquiry.chain, is_large=is_large)
         case Kind.EIGENVALUES:
             eigenvalues.eigenvalues(section, key, value)
         case Kind.VALUES | Kind.MATRIX | Kind.CHAIN:

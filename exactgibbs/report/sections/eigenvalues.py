@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from typing import Any
 
 import sympy
 from flint import fmpz_poly
 
 from exactgibbs.algebra.modulus import LargestModulus
+from exactgibbs.chains.chain import MarkovChain
 from exactgibbs.display import as_text
+from exactgibbs.display.formatting import Entry
 from exactgibbs.errors import NeedsValuesError, TooLargeError
 from exactgibbs.questions.adapters import characteristic_polynomial
 from exactgibbs.questions.inquiry import Inquiry
@@ -33,7 +34,7 @@ def spectrum(section: Section, inquiry: Inquiry) -> None:
         is_large = polynomial.degree() - polynomial.monoms()[-1][0] > MOST_ROOTS
     with section.part("") as part, suppress(NeedsValuesError):
         modulus = chain.second_eigenvalue_modulus()
-        second_modulus(part, "second_modulus", modulus, exactly=not is_large)
+        second_modulus(part, "second_modulus", modulus, chain, is_large=is_large)
     if is_large and shortens:
         section.say("The characteristic polynomial and its roots are shown with --all.")
         return
@@ -50,7 +51,7 @@ def eigenvalues(section: Section, key: str, roots: dict[sympy.Expr, int]) -> Non
     section.show("", section.abridger.table(numbers, columns, lambda i, j: rows[i][j]))
 
 
-def _rows(root: sympy.Expr, count: int) -> list[tuple[Any, int]]:
+def _rows(root: sympy.Expr, count: int) -> list[tuple[Entry, int]]:
     """A root as it is, unless it has no formula: then the first stands for all its conjugates."""
     if not isinstance(root, sympy.CRootOf):
         return [(root, count)]
@@ -64,18 +65,22 @@ def _rows(root: sympy.Expr, count: int) -> list[tuple[Any, int]]:
     ]
 
 
-def second_modulus(section: Section, key: str, modulus: LargestModulus, *, exactly: bool) -> None:
-    """Its decimal and, if `exactly`, the exact number too."""
-    exact = None
-    with suppress(TooLargeError, NeedsValuesError):
-        exact = modulus.exact if exactly else None
+def second_modulus(
+    section: Section, key: str, modulus: LargestModulus, chain: MarkovChain, *, is_large: bool
+) -> None:
+    """Its decimal and the exact number. Of a large chain, that only if it is 0, 1 or a formula."""
+    digits = 12 if section.style.digits is None else section.style.digits
+    exact = modulus.exact if chain.parameters else None
     if exact is not None and exact.free_symbols:
         section.quantity(key, "Second eigenvalue modulus", exact)
         return
-    digits = 12 if section.style.digits is None else section.style.digits
-    decimal = as_text(modulus.decimal(digits), digits)
+    rounded = modulus.decimal(digits) if exact is None else exact
+    with suppress(TooLargeError, NeedsValuesError):
+        if not is_large or (rounded.is_Integer and modulus == rounded):
+            exact = modulus.exact
+    decimal = as_text(rounded, digits)
     section.facts.update({key: exact, f"{key}_decimal": decimal})
-    parts: list[Any] = [f"~{decimal}"]
+    parts: list[Entry] = [f"~{decimal}"]
     if exact is not None and len(as_text(exact)) <= 200:
         parts = [exact] if exact.is_Rational else [exact, f" (about {decimal})"]
     section.say("Second eigenvalue modulus: ", *parts, ".", exact=True)
