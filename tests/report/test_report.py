@@ -114,6 +114,12 @@ def test_the_weight_is_not_confused_with_a_models_own_beta():
     assert facts(model)["scans"][2]["weights"] == ["beta1", "1 - beta1"]
 
 
+def test_the_best_weight_is_not_confused_with_a_beta_in_the_function():
+    model = eg.Model.from_matrices(HALVES, HALVES)
+    best = facts(model, show=["best-weight"], function="0,1,2+beta^2,3+beta^2")["best_weight"]
+    assert (best["at"], best["variance"]) == ({"beta": "0", "beta1": "1/3"}, "13/4")
+
+
 def test_a_pair_listed_the_other_way_round_gets_the_same_report():
     model = eg.example("best-weight")
     swapped = eg.Model(model.variables, model.conditionals[::-1])

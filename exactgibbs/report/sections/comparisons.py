@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Hashable, Sequence
 from typing import Any
 
+from exactgibbs.algebra.names import fresh_symbol
 from exactgibbs.display import Grid, as_text
 from exactgibbs.gibbs.efficiency import group_text
 from exactgibbs.gibbs.orders import Key
-from exactgibbs.gibbs.pair import free_weight, table_order
+from exactgibbs.gibbs.pair import table_order
 from exactgibbs.questions.inquiry import Inquiry
 from exactgibbs.report.abridging import Table, in_words
 from exactgibbs.report.document import Section
 from exactgibbs.report.sections.any_question import answer
-from exactgibbs.report.sections.stationary import weighted
 
 
 def orders(section: Section, inquiry: Inquiry) -> None:
@@ -76,14 +76,14 @@ def efficiency(section: Section, inquiry: Inquiry) -> None:
 
 
 def best_weight(section: Section, inquiry: Inquiry) -> None:
-    model, (function, weights, update) = (
-        inquiry.model,
-        map(inquiry.argument, ("function", "weights", "update")),
-    )
+    model = inquiry.model
+    function, weights, update = map(inquiry.argument, ("function", "weights", "update"))
     name = "The best value of the weights' parameter"
     if weights is None and len(model.names) == 2:
-        weights = weighted(model, free_weight(model.system))
-        name = f"The best probability of updating {table_order(model.system)[0]}"
+        engine = model.random_scan(update=update).engine
+        taken = engine.with_function(function, engine.generic.classes[0])[0].field.parameters
+        (first, second), beta = table_order(model.system), fresh_symbol("beta", taken)
+        weights, name = {first: beta, second: 1 - beta}, f"The best probability of updating {first}"
     elif weights is None and len(model.names) > 2:
         section.say(f"w1, w2, ... are the probabilities of updating {in_words(model.names[:-1])}.")
     best = model.best_scan_weight(function, weights, update=update)

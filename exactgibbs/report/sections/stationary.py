@@ -106,14 +106,9 @@ def _with_symbolic_weight(section: Section, model: Model, beta: sympy.Symbol) ->
     )
     if not readable:
         return None
-    section.record(weights=(weights := weighted(model, beta)))
+    weights = {first: beta, second: 1 - beta}
+    section.record(weights=[weights[name] for name in model.names])
     return model.random_scan(weights)
-
-
-def weighted(model: Model, weight: sympy.Symbol) -> list[sympy.Expr]:
-    """The weights of two conditionals: this one for the first table, and the rest for the other."""
-    in_order = tuple(table_order(model.system)) == model.names
-    return [weight, 1 - weight] if in_order else [1 - weight, weight]
 
 
 def _is_readable(section: Section, model: Model) -> bool:
