@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import operator
 import textwrap
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial, reduce
 from typing import TypeAlias
 
@@ -36,6 +36,7 @@ Window: TypeAlias = Mapping[str, tuple[object, object]]
 """For some parameters, the least and the greatest value to show."""
 
 Range: TypeAlias = tuple[float, float]
+Ranges: TypeAlias = Mapping[str, Range]
 Values: TypeAlias = NDArray[np.float64]
 Grid: TypeAlias = Mapping[str, Values]
 
@@ -55,21 +56,18 @@ def condition_panel(condition: Boolean, region: Region, window: Window | None) -
     domain, names = region.valid_where, list(map(name_of, symbols))
     given = {parameter_name(str(name)): ends for name, ends in (window or {}).items()}
     if unknown := sorted(given.keys() - set(names)):
-        raise InputError(
-            f"the window names {listing(unknown)}; the parameters are {listing(names)}"
-        )
+        known = f"the parameters are {listing(names)}"
+        raise InputError(f"the window names {listing(unknown)}; {known}")
     ranges = {
         name: _read_range(name, given[name]) if name in given else _range(symbol, condition, region)
         for name, symbol in zip(names, symbols, strict=True)
     }
-    draw = _draw_line if len(symbols) == 1 else _draw_plane
-    return Panel(1.9 if len(symbols) == 1 else 6, partial(_draw, draw, condition, domain, ranges))
+    return Panel(1.9 if len(symbols) == 1 else 6, partial(_draw, condition, domain, ranges))
 
 
 def _read_range(name: str, ends: tuple[object, object]) -> Range:
-    numbers = (
-        [sympy.S.One * read_number(end) for end in ends] if isinstance(ends, tuple | list) else []
-    )
+    given = ends if isinstance(ends, tuple | list) else ()
+    numbers = [sympy.S.One * read_number(end) for end in given]
     if len(numbers) != 2 or any(x.free_symbols for x in numbers) or numbers[0] >= numbers[1]:
         raise InputError(f"the window of {name} must be two numbers, the smaller first")
     return _as_float(numbers[0]), _as_float(numbers[1])
@@ -77,14 +75,12 @@ def _read_range(name: str, ends: tuple[object, object]) -> Range:
 
 def _range(symbol: sympy.Symbol, condition: Boolean, region: Region) -> Range:
     """All ends of the parameter's intervals, and some way past them where the region goes on."""
-    ends = list(map(_as_float, _ends(name_of(symbol), condition, region.valid_where)))
     if _is_probability(symbol, region):
-        low, high = 0.0, 1.0
-    else:
-        low, high = min(ends, default=0.0), max(ends, default=0.0)
-        reach = (high - low) / 2 or 2.0
-        low, high = low - reach, high + reach
-    return low, high
+        return 0.0, 1.0
+    ends = list(map(_as_float, _ends(name_of(symbol), condition, region.valid_where)))
+    low, high = min(ends, default=0.0), max(ends, default=0.0)
+    reach = (high - low) / 2 or 2.0
+    return low - reach, high + reach
 
 
 def _is_probability(symbol: sympy.Symbol, region: Region) -> bool:
@@ -102,14 +98,8 @@ def _ends(name: str, *conditions: Boolean) -> list[sympy.Expr]:
     return sorted({r.rhs for r in bounds if name_of(r.lhs) == name}, key=_as_float)
 
 
-def _draw(
-    draw: Callable[[Axes, Boolean, Boolean, Mapping[str, Range]], None],
-    condition: Boolean,
-    domain: Boolean,
-    ranges: Mapping[str, Range],
-    figure: FigureBase,
-) -> None:
-    axes = figure.subplots()
+def _draw(condition: Boolean, domain: Boolean, ranges: Ranges, figure: FigureBase) -> None:
+    axes, draw = figure.subplots(), _draw_line if len(ranges) == 1 else _draw_plane
     with np.errstate(all="ignore"):
         draw(axes, condition, domain, ranges)
     title = {sympy.true: "Holds everywhere", sympy.false: "Holds nowhere"}.get(condition)
@@ -119,34 +109,28 @@ def _draw(
     axes.legend(handles=legend, loc="center left", bbox_to_anchor=(1.01, 0.5), frameon=False)
 
 
-def _draw_line(
-    axes: Axes, condition: Boolean, domain: Boolean, ranges: Mapping[str, Range]
-) -> None:
+def _draw_line(axes: Axes, condition: Boolean, domain: Boolean, ranges: Ranges) -> None:
     """A bar for each interval, and at each end a dot, filled if the condition holds there."""
     [(name, (low, high))] = ranges.items()
     ends = [end for end in _ends(name, condition, domain) if low <= _as_float(end) <= high]
     places = np.array(list(map(_as_float, ends)))
     grid = {name: np.linspace(low, high, 4 * _CELLS + 1)[1::2]}
-    _shade(axes, condition, domain, grid, (low, high, -1, 1))
+    _shade(axes, condition, domain, grid, (low, high), (-1, 1))
     dots = np.where(_holds(condition, {name: places}), "black", "white").tolist()
     axes.scatter(places, 0 * places, c=dots, edgecolors="black", clip_on=False, zorder=3)
     if len(ends) > 1:
-        labels = [
-            text if len(text := as_text(x)) <= 22 else f"~{approximately(x, 4)}" for x in ends
-        ]
+        labels = [as_text(x) if len(as_text(x)) <= 22 else f"~{approximately(x, 4)}" for x in ends]
         axes.set_xticks(places, labels)
     axes.set(yticks=[], ylim=(-2, 2))
     axes.set_xlabel(name, parse_math=False)
 
 
-def _draw_plane(
-    axes: Axes, condition: Boolean, domain: Boolean, ranges: Mapping[str, Range]
-) -> None:
+def _draw_plane(axes: Axes, condition: Boolean, domain: Boolean, ranges: Ranges) -> None:
     """Shading, and a line for each equation, since what holds only on a curve has no area."""
-    (across, (left, right)), (up, (bottom, top)) = ranges.items()
+    across, up = ranges
     xs, ys = (np.linspace(*ends, 2 * _CELLS + 1)[1::2] for ends in ranges.values())
     grid = dict(zip((across, up), np.meshgrid(xs, ys), strict=True))
-    _shade(axes, condition, domain, grid, (left, right, bottom, top))
+    _shade(axes, condition, domain, grid, ranges[across], ranges[up])
     for case in sympy.Or.make_args(condition):
         parts = sympy.And.make_args(case)
         equations = [part for part in parts if isinstance(part, sympy.Eq)]
@@ -162,22 +146,11 @@ def _draw_plane(
     axes.set_ylabel(up, parse_math=False)
 
 
-def _shade(
-    axes: Axes,
-    condition: Boolean,
-    domain: Boolean,
-    grid: Grid,
-    extent: tuple[float, float, float, float],
-) -> None:
-    shades = np.where(_holds(condition, grid), 2, _holds(domain, grid).astype(int))
-    options = {
-        "vmin": 0,
-        "vmax": 2,
-        "origin": "lower",
-        "aspect": "auto",
-        "interpolation": "nearest",
-    }
-    axes.imshow(np.atleast_2d(shades), _COLOURS, extent=extent, **options)  # type: ignore[arg-type]
+def _shade(axes: Axes, condition: Boolean, domain: Boolean, grid: Grid, x: Range, y: Range) -> None:
+    """Blank outside the domain, and inside it by whether the condition holds."""
+    shades = np.atleast_2d(np.where(_holds(condition, grid), 2, _holds(domain, grid).astype(int)))
+    show = partial(axes.imshow, origin="lower", aspect="auto", interpolation="nearest")
+    show(shades, _COLOURS, vmin=0, vmax=2, extent=(*x, *y))
 
 
 def _holds(condition: Boolean, grid: Grid) -> NDArray[np.bool_]:
@@ -200,9 +173,8 @@ def _value(expression: sympy.Expr, grid: Grid) -> Values:
     parts = (_value(part, grid) for part in expression.args)
     if expression.func in (sympy.exp, sympy.log):
         return np.exp(*parts) if expression.func is sympy.exp else np.log(*parts)
-    return reduce(
-        {sympy.Add: np.add, sympy.Mul: np.multiply, sympy.Pow: np.power}[expression.func], parts
-    )
+    operations = {sympy.Add: np.add, sympy.Mul: np.multiply, sympy.Pow: np.power}
+    return reduce(operations[expression.func], parts)
 
 
 def _as_float(constant: sympy.Expr) -> float:

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.axis import XAxis, YAxis
 from matplotlib.collections import PolyCollection
+from matplotlib.figure import FigureBase
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, Rectangle
 from matplotlib.ticker import MaxNLocator
@@ -30,6 +34,7 @@ from exactgibbs.questions.inquiry import Inquiry
 from exactgibbs.questions.request import Request
 from exactgibbs.report import palette
 from exactgibbs.report.abridging import size_of
+from exactgibbs.tables.table import Labels
 
 MOST_CELLS = 10_000
 _RULE = "#eeeeee"
@@ -43,7 +48,7 @@ _SQUARE: Corners = ((-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5))
 class Panel(NamedTuple):
     height: float
     """In inches."""
-    draw: Callable[[Any], None]
+    draw: Callable[[FigureBase], None]
     """Draws on a matplotlib figure or subfigure."""
 
 
@@ -57,15 +62,15 @@ def _require_drawable(cells: int) -> None:
         raise TooLargeError(f"a plot draws at most {MOST_CELLS:,} cells, and this has more")
 
 
-def _label_axis(axis: Any, name: str, labels: Sequence[object], most: int = 12) -> None:
+def _label_axis(axis: XAxis | YAxis, name: str, labels: Sequence[object], most: int = 12) -> None:
     places = range(0, len(labels), -(-len(labels) // most))
     texts = [_text(labels[k]) for k in places]
-    crowded = axis.axis_name == "x" and len(texts) * max(map(len, texts)) > 20
+    crowded = isinstance(axis, XAxis) and len(texts) * max(map(len, texts)) > 20
     axis.set_ticks(places, texts, rotation=90 * crowded, fontsize=9 if len(texts) < 16 else 7)
     axis.set_label_text(_text(name))
 
 
-def _label_grid(axes: Any, sides: Sequence[tuple[str, Sequence[object]]]) -> None:
+def _label_grid(axes: Axes, sides: Sequence[tuple[str, Sequence[object]]]) -> None:
     (down, rows), (across, columns) = sides
     axes.set(xlim=(-0.5, len(columns) - 0.5), ylim=(len(rows) - 0.5, -0.5))
     axes.set_box_aspect(min(max(len(rows) / len(columns), 0.3), 2))
@@ -112,7 +117,7 @@ def _chain_support(chain: MarkovChain) -> Panel:
     return Panel(3.8, partial(_draw_support, sides, shapes, names, [], "The possible moves"))
 
 
-def _class_colours(classes: Sequence[Sequence[Any]]) -> dict[Any, str]:
+def _class_colours(classes: Sequence[Labels]) -> dict[Hashable, str]:
     return {state: palette.colour(k) for k, members in enumerate(classes) for state in members}
 
 
@@ -122,7 +127,7 @@ def _draw_support(
     classes: Sequence[str],
     moves: Sequence[Move],
     title: str,
-    figure: Any,
+    figure: FigureBase,
 ) -> None:
     axes, (rows, columns) = figure.subplots(), (labels for _, labels in sides)
     outlines = [[(j + x, i + y) for x, y in corners] for corners, i, j, _ in shapes]
@@ -137,7 +142,7 @@ def _draw_support(
         axes.annotate("", xy=new, xytext=old, arrowprops=arrow | {"mutation_scale": 6 + 12 * gap})
     _label_grid(axes, sides)
     axes.set_title(title, fontsize=10)
-    key: list[Any] = [Patch(color=palette.colour(k), label=c) for k, c in enumerate(classes[:6])]
+    key: list[Artist] = [Patch(color=palette.colour(k), label=c) for k, c in enumerate(classes[:6])]
     if palette.TRANSIENT in colours:
         key.append(Patch(color=palette.TRANSIENT, label="in no class"))
     if moves:
@@ -161,12 +166,11 @@ def _chains(subject: Model | MarkovChain, request: Request) -> list[tuple[str, M
 
 
 def laws(subject: Model | MarkovChain, request: Request) -> Panel:
-    chains = _chains(subject, request)
-    named = []
-    for name, chain, _ in chains:
+    named, several = [], False
+    for name, chain, _ in _chains(subject, request):
         count = len(chain.periods)
         named.append((name, chain.stationary_distribution([f"1/{count}"] * count)))
-    several = any(len(chain.periods) > 1 for _, chain, _ in chains)
+        several |= count > 1
     title = "Stationary laws" if len(named) > 1 else "Stationary law"
     if several:
         title += ", with equal weight on each class"
@@ -175,7 +179,7 @@ def laws(subject: Model | MarkovChain, request: Request) -> Panel:
     return Panel(3.2 + 0.08 * max(len(_text(x)) for x in labels), partial(draw, named, title))
 
 
-def _draw_tables(named: Sequence[tuple[str, Distribution]], title: str, figure: Any) -> None:
+def _draw_tables(named: Sequence[tuple[str, Distribution]], title: str, figure: FigureBase) -> None:
     highest = max(float(value) for _, law in named for value in law.values())
     [row] = figure.subplots(1, len(named), squeeze=False)
     for axes, (name, law) in zip(row, named, strict=True):
@@ -195,7 +199,7 @@ def _draw_tables(named: Sequence[tuple[str, Distribution]], title: str, figure: 
     figure.suptitle(title, fontsize=11)
 
 
-def _draw_bars(named: Sequence[tuple[str, Distribution]], title: str, figure: Any) -> None:
+def _draw_bars(named: Sequence[tuple[str, Distribution]], title: str, figure: FigureBase) -> None:
     axes, width, first = figure.subplots(), 0.8 / len(named), named[0][1]
     for k, (_, law) in enumerate(named):
         heights, colour = list(map(float, law.values())), palette.colour(k)
@@ -210,16 +214,17 @@ def _draw_bars(named: Sequence[tuple[str, Distribution]], title: str, figure: An
 
 def convergence(subject: Model | MarkovChain, request: Request) -> Panel:
     chains = _chains(subject, request)
-    start = chains[0][1].states[0] if request.start is None else request.start
+    first = chains[0][1]
+    start = first.states[0] if request.start is None else request.start
     longest = max(updates for *_, updates in chains)
-    usual = 24 if len(chains[0][1].states) <= 1000 else 12  # Exact laws grow at every step.
+    usual = 24 if len(first.states) <= 1000 else 12  # Exact laws grow at every step.
     steps = Inquiry(subject, request).argument("steps")
     total = longest * (steps if isinstance(steps, int) and steps else max(usual // longest, 6))
     curves = [
         (name, updates, _distances(chain, start, total // updates))
         for name, chain, updates in chains
     ]
-    support = chains[0][1].distribution_after(0, start).support
+    support = first.distribution_after(0, start).support
     origin = _text(support[0]) if len(support) == 1 else "the given law"
     unit = "updates" if isinstance(subject, Model) else "steps"
     return Panel(3.2, partial(_draw_curves, curves, f"Convergence from {origin}", unit))
@@ -235,7 +240,7 @@ def _distances(chain: MarkovChain, start: Law, steps: int) -> list[float]:
 
 
 def _draw_curves(
-    curves: Sequence[tuple[str, int, list[float]]], title: str, unit: str, figure: Any
+    curves: Sequence[tuple[str, int, list[float]]], title: str, unit: str, figure: FigureBase
 ) -> None:
     axes = figure.subplots()
     for k, (_, updates, distances) in enumerate(curves):
@@ -249,7 +254,7 @@ def _draw_curves(
     _finish(axes, title, "total variation from the long run", [name for name, *_ in curves])
 
 
-def _finish(axes: Any, title: str, quantity: str, names: Sequence[str]) -> None:
+def _finish(axes: Axes, title: str, quantity: str, names: Sequence[str]) -> None:
     axes.set_title(title, fontsize=11)
     axes.set_ylabel(quantity)
     axes.spines[["top", "right"]].set_visible(False)
@@ -257,5 +262,5 @@ def _finish(axes: Any, title: str, quantity: str, names: Sequence[str]) -> None:
     axes.set_axisbelow(True)
     if any(names):
         key = [Rectangle((0, 0), 1, 1, color=palette.colour(k)) for k in range(len(names))]
-        place = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
-        axes.legend(key, list(map(_text, names)), frameon=False, **place)
+        labels = list(map(_text, names))
+        axes.legend(key, labels, frameon=False, loc="upper left", bbox_to_anchor=(1, 1))

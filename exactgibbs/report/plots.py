@@ -7,12 +7,14 @@ from __future__ import annotations
 
 import io
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from types import ModuleType
+from typing import TYPE_CHECKING
 
 from exactgibbs.chains.chain import MarkovChain
-from exactgibbs.errors import ExactGibbsError, InputError, NeedsValuesError, listing
+from exactgibbs.errors import ExactGibbsError, InputError, listing
 from exactgibbs.files import write_atomically
 from exactgibbs.gibbs.model import Model
 from exactgibbs.questions.request import Request
@@ -24,7 +26,7 @@ if TYPE_CHECKING:
     from exactgibbs.report.panels import Panel
 
 FORMATS = ("png", "svg", "pdf")
-_UNDATED: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+_UNDATED: dict[str, dict[str, None]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 
 class MissingExtraError(ExactGibbsError, ImportError):
@@ -48,8 +50,9 @@ class Plot:
         import matplotlib
 
         image = io.BytesIO()
-        with matplotlib.rc_context({"svg.hashsalt": "exactgibbs"}), warnings.catch_warnings():
-            warnings.simplefilter("ignore", UserWarning)  # A glyph that the font lacks is a box.
+        # A glyph that the font lacks is drawn as a box, and needs no warning.
+        quietly = warnings.catch_warnings(action="ignore", category=UserWarning)
+        with matplotlib.rc_context({"svg.hashsalt": "exactgibbs"}), quietly:
             self.figure.savefig(image, format=format, dpi=120, metadata=_UNDATED.get(format))
         return image.getvalue()
 
@@ -68,7 +71,7 @@ def format_of(path: str | Path) -> str:
     return suffix
 
 
-def panels() -> Any:
+def panels() -> ModuleType:
     """The module that draws. It is an error, which says what to install, if it cannot."""
     try:
         from exactgibbs.report import panels
@@ -116,14 +119,13 @@ def overview(subject: Model | MarkovChain, request: Request | None = None) -> Pl
     """
     if request is not None and request.where is not None:
         return where(request.where, subject)
-    module, drawn = panels(), []
-    makers: list[Callable[[Any, Request], Panel]] = [module.laws, module.convergence]
+    module, request, drawn = panels(), request or Request(), []
+    makers = [partial(module.laws, subject, request), partial(module.convergence, subject, request)]
     if isinstance(subject, MarkovChain) or subject.is_pair:
-        makers.insert(0, lambda subject, _: module.support(subject))
-    reason: Exception = NeedsValuesError("there is nothing to plot")
+        makers.insert(0, partial(module.support, subject))
     for make in makers:
         try:
-            drawn.append(make(subject, request or Request()))
+            drawn.append(make())
         except NO_ANSWER as error:
             reason = error
     if not drawn:
