@@ -4,19 +4,24 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
+from exactgibbs.algebra.enclosure import Enclosure
 from exactgibbs.chains.chain import MarkovChain
 from exactgibbs.chains.values import StateValues
 from exactgibbs.display import Grid, label_text
+from exactgibbs.display.formatting import Entry
 from exactgibbs.gibbs.model import Model
 
 if TYPE_CHECKING:
     from exactgibbs.chains.enclosures import EnclosedValues
 
 Item = TypeVar("Item")
+Other = TypeVar("Other")
+Cell: TypeAlias = Entry | Enclosure
+Values: TypeAlias = "StateValues | EnclosedValues"
 
 CORNER = 5
 """The rows and columns that stand for a table that is too large."""
@@ -96,8 +101,8 @@ class Abridger:
         return f"{{{', '.join(label_text(label(x)) for x in shown)}{more}}}"
 
     def corner(
-        self, rows: Sequence[Item], columns: Sequence[Item]
-    ) -> tuple[Sequence[Item], Sequence[Item]]:
+        self, rows: Sequence[Item], columns: Sequence[Other]
+    ) -> tuple[Sequence[Item], Sequence[Other]]:
         """The rows and columns of a table that are shown."""
         if self.fits(len(rows), len(columns)):
             return rows, columns
@@ -107,7 +112,7 @@ class Abridger:
         self,
         rows: Sequence[object],
         columns: Sequence[object],
-        cell: Callable[[int, int], Any],
+        cell: Callable[[int, int], Cell],
         corner: str = "",
     ) -> Table:
         """The table with `cell(i, j)` in row i and column j."""
@@ -120,15 +125,31 @@ class Abridger:
         """A table that is already written."""
         return self.table(grid.rows, grid.columns, lambda i, j: grid.cells[i][j], grid.corner)
 
-    def matrix(
+    def listed(
         self,
-        matrix: Any,
-        rows: Sequence[object],
-        columns: Sequence[object] | None = None,
-        corner: str = "from \\ to",
+        items: Sequence[Item],
+        columns: Sequence[str],
+        row: Callable[[Item], Sequence[Entry]],
+        corner: str = "",
+        labels: Sequence[object] = (),
     ) -> Table:
-        """A SymPy matrix with labels: by default the same on both sides."""
-        return self.table(rows, columns or rows, lambda i, j: matrix[i, j], corner)
+        """A few columns, with a `row` for each item. Without `labels`, the rows are numbered."""
+        shown = items if self.fits(len(items), len(columns)) else items[:FEW]
+        cells = [row(item)[: len(columns)] for item in shown]
+        rows = (labels or range(1, len(items) + 1))[: len(shown)]
+        return Table(Grid(cells, rows, columns, corner), len(items) * len(columns))
+
+    def by_event(self, columns: Mapping[str, Mapping[str, Values]], corner: str) -> Table:
+        """A row for each value of each variable. A column has the law of each variable."""
+        laws = list(columns.values())
+        events = [(name, value) for name, law in laws[0].items() for value in law]
+        rows = [f"{name} = {label_text(value)}" for name, value in events]
+
+        def cell(i: int, j: int) -> Cell:
+            name, value = events[i]
+            return laws[j][name][value]
+
+        return self.table(rows, list(columns), cell, corner)
 
     def lazily(self, grid: Callable[[int | None], Grid], rows: int, columns: int = 1) -> Table:
         """A table of this shape, from an object's own `grid(most)`."""
@@ -139,7 +160,7 @@ class Abridger:
         count = chain.engine.states.count
         return self.lazily(chain.grid, count, count)
 
-    def values(self, values: StateValues | EnclosedValues) -> Table:
+    def values(self, values: Values) -> Table:
         """A law, or a number for each state: for two variables a table, and otherwise a column."""
         if not isinstance(values, StateValues):
             return self.by_state({"probability" if hasattr(values, "support") else "value": values})
@@ -148,17 +169,13 @@ class Abridger:
         shape = list(map(len, values.variables.values()))
         return self.lazily(values.grid, *(shape if len(shape) == 2 else [len(values)]))
 
-    def by_state(self, columns: Mapping[str, StateValues | EnclosedValues]) -> Table:
+    def by_state(self, columns: Mapping[str, Values]) -> Table:
         """Several numbers for each state, as the columns of one table."""
-        values = list(map(unguarded, columns.values()))
-        space = values[0].space
-
-        def cell(i: int, j: int) -> object:
-            return values[j][space.label(space.indices[i])]
-
-        shown = self.table(space.indices, list(columns), cell, "state")
-        rows = list(map(space.label, space.indices[: len(shown.grid.rows)]))
-        return replace(shown, grid=replace(shown.grid, rows=rows))
+        space = next(iter(columns.values())).space
+        indices, names = self.corner(space.indices, list(columns))
+        values, rows = [unguarded(columns[name]) for name in names], list(map(space.label, indices))
+        cells = [[column[state] for column in values] for state in rows]
+        return Table(Grid(cells, rows, names, "state"), space.count * len(columns))
 
 
 READABLE = Abridger(columns=12, rows=40, cells=240, tables=6, shortens=True)
@@ -168,7 +185,7 @@ EVERYTHING = Abridger(
 )
 
 
-def unguarded(values: StateValues | EnclosedValues) -> StateValues | EnclosedValues:
+def unguarded(values: Values) -> Values:
     """A report says once where its formulas hold, which spares finding the guard of each."""
     return values.with_guard(None) if isinstance(values, StateValues) else values
 
@@ -189,6 +206,11 @@ def number(count: int) -> str:
 def counted(count: int, noun: str) -> str:
     """`1 class`, `1,200 states`."""
     return f"{number(count)} {noun}{'' if count == 1 else 'es' if noun.endswith('s') else 's'}"
+
+
+def with_commas(values: Iterable[Entry]) -> list[Entry]:
+    """The parts of a sentence that lists some values."""
+    return [part for value in values for part in (", ", value)][1:]
 
 
 def in_words(items: Iterable[object], most: int = FEW) -> str:

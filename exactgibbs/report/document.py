@@ -18,6 +18,7 @@ from sympy.logic.boolalg import Boolean
 from exactgibbs.algebra.enclosure import Enclosure
 from exactgibbs.algebra.guarded import condition_of, plain
 from exactgibbs.display import Grid, approximately, as_text, is_finite_constant, shortened
+from exactgibbs.display.formatting import Entry
 from exactgibbs.errors import (
     NeedsValuesError,
     NoLimitError,
@@ -28,7 +29,7 @@ from exactgibbs.errors import (
     UndefinedSliceError,
 )
 from exactgibbs.questions.adapters import NoSuchThingError
-from exactgibbs.report.abridging import Abridger, Table, left_out
+from exactgibbs.report.abridging import Abridger, Cell, Table, left_out
 
 NO_ANSWER = (
     NeedsValuesError,
@@ -58,7 +59,7 @@ class Tone(StrEnum):
 class Paragraph:
     """Pieces of text and SymPy values, to be written one after another."""
 
-    parts: tuple[Any, ...]
+    parts: tuple[Entry, ...]
     tone: Tone = Tone.PLAIN
 
 
@@ -99,7 +100,7 @@ class Style:
     digits: int | None = None
     progress: Callable[[str], None] | None = None
 
-    def rounded(self, value: Any) -> Any:
+    def rounded(self, value: Cell) -> Entry:
         """A value without its guards, to the digits asked for. An integer stays, so 0 is zero."""
         if isinstance(value, Enclosure):
             return str(value)
@@ -108,15 +109,15 @@ class Style:
             return value
         return as_text(value, self.digits)
 
-    def shown(self, value: Any) -> Any:
+    def shown(self, value: Cell) -> Entry:
         """A value as a reader gets it."""
         value = self.rounded(value)
         if isinstance(value, str) or not self.abridger.shortens:
             return value
         if is_finite_constant(value):
             return shortened(value)
-        parts = islice(sympy.preorder_traversal(value), _LONGEST_FORMULA, None)
-        if any(True for _ in parts) or len(as_text(value)) > _LONGEST_FORMULA:
+        parts = list(islice(sympy.preorder_traversal(value), _LONGEST_FORMULA + 1))
+        if len(parts) > _LONGEST_FORMULA or len(as_text(value)) > _LONGEST_FORMULA:
             return "(a long formula; see --all)"
         return value
 
@@ -136,15 +137,20 @@ class Section:
     def abridger(self) -> Abridger:
         return self.style.abridger
 
-    def say(self, *parts: object, tone: Tone = Tone.PLAIN, exact: bool = False) -> None:
+    def say(self, *parts: Cell, tone: Tone = Tone.PLAIN, exact: bool = False) -> None:
         """Add a paragraph. If `exact`, its numbers are evidence, and never become decimals."""
         self.blocks.append(Paragraph(parts if exact else tuple(map(self.style.shown, parts)), tone))
+
+    def pass_on(self, notes: Iterable[str], tone: Tone = Tone.PLAIN) -> None:
+        """Add a paragraph for each note of the library's."""
+        for note in notes:
+            self.say(f"Note: {note.rstrip('.')}.", tone=tone)
 
     def record(self, **facts: object) -> None:
         """Add facts. One that is costly may be a function, which only JSON calls."""
         self.facts.update(facts)
 
-    def quantity(self, key: str, name: str, value: Any) -> None:
+    def quantity(self, key: str, name: str, value: Cell) -> None:
         """State one number, with its decimal if that helps, and record it."""
         self.facts[key] = value
         self.say(f"{name}: ", *self.with_decimal(value), ".")
@@ -165,7 +171,7 @@ class Section:
             self.record(valid_where=sympy.And(self.facts.get("valid_where", True), condition))
             self.say("Valid where ", condition, ".", tone=Tone.NOTE, exact=True)
 
-    def with_decimal(self, value: Any) -> list[Any]:
+    def with_decimal(self, value: Cell) -> list[Cell]:
         """The parts of a sentence for `5/21 (about 0.238095)`."""
         exact = not isinstance(self.style.shown(value := plain(value)), str)
         if exact and is_finite_constant(value) and len(as_text(value)) > 3 and not value.is_Integer:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
 
 from exactgibbs.chains.chain import MarkovChain
 from exactgibbs.display import PLAIN, label_text
+from exactgibbs.display.formatting import Entry
 from exactgibbs.errors import excerpt
 from exactgibbs.gibbs.model import Model
 from exactgibbs.gibbs.networks.factor_graph import FactorGraph
@@ -36,7 +36,7 @@ def graph(subject: Model | MarkovChain, style: Style) -> str:
     return "digraph {\n" + "".join(f"  {line}\n" for line in (*_OPENING, *lines)) + "}\n"
 
 
-def _label(value: Any) -> str:
+def _label(value: Entry) -> str:
     """Graphviz reads backslashes and HTML entities even in quotes, and limits a string's length."""
     text = excerpt(PLAIN(value), 2000)
     return 'label="' + text.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;") + '"'

@@ -25,7 +25,6 @@ from exactgibbs.report.sections import (
     classes,
     near_joints,
     network,
-    outcomes,
     stationary,
     verdict,
 )
@@ -51,11 +50,13 @@ def analysis(subject: Subject, request: Request | None = None, *, title: str = "
     """
     inquiry = inquiry_into(subject, request or Request())
     asked = Asked.by(inquiry)
-    if isinstance(subject, MarkovChain):
-        write, title = _chain_report, title or "A Markov chain"
-    else:
-        write, title = _model_report, title or "A Gibbs sampler"
-    return Report(title, partial(write, inquiry, asked), partial(_graphed, inquiry))
+    report = _chain_report if isinstance(subject, MarkovChain) else _model_report
+
+    def write(document: Section) -> None:
+        report(inquiry.to_digits(document.style.digits), asked, document)
+
+    title = title or ("A Markov chain" if isinstance(subject, MarkovChain) else "A Gibbs sampler")
+    return Report(title, write, partial(_graphed, inquiry))
 
 
 def rounding_test(
@@ -79,7 +80,7 @@ def rounding_test(
             else:
                 verdict.verdict(section, inquiry.compatibility)
         if inquiry and asked:
-            _model_details(inquiry, asked, document)
+            _model_details(inquiry.to_digits(document.style.digits), asked, document)
 
     graphed = partial(_graphed, inquiry) if inquiry else None
     return Report(title or "Two tables as printed", write, graphed)
@@ -87,6 +88,8 @@ def rounding_test(
 
 def verification(results: Sequence[Verification], errors: Sequence[str] = ()) -> Report:
     """The report on the claims of some files. `errors` are those of files that were refused."""
+
+    from exactgibbs.report.sections import outcomes  # It loads all that checks claims.
 
     def write(document: Section) -> None:
         document.record(passed=all(results) and not errors, errors=errors, files=[])
@@ -106,7 +109,7 @@ def _graphed(inquiry: Inquiry) -> Subject:
 
 def _model_report(inquiry: Inquiry, asked: Asked, document: Section) -> None:
     if (graph := inquiry.network) is not None:
-        _network_report(inquiry.to_digits(document.style.digits), graph, asked, document)
+        _network_report(inquiry, graph, asked, document)
         return
     with document.part("", stage="Verdict") as section:
         verdict.verdict(section, inquiry.compatibility)
@@ -115,7 +118,7 @@ def _model_report(inquiry: Inquiry, asked: Asked, document: Section) -> None:
 
 def _network_report(inquiry: Inquiry, graph: FactorGraph, asked: Asked, document: Section) -> None:
     """Its conditionals are compatible, so what matters is whether the sampler gets stuck."""
-    model, request = inquiry.model, inquiry.request
+    model = inquiry.model
     document.record(verdict=Verdict.COMPATIBLE)
     with document.part("", "connectivity", stage="Connectivity") as section:
         network.reach(section, model, graph)
@@ -123,19 +126,14 @@ def _network_report(inquiry: Inquiry, graph: FactorGraph, asked: Asked, document
         network.posterior(section, model)
     with document.part("How the tables were read", "model") as section:
         network.network_as_read(section, model, graph)
-    if (
-        request.names_scans
-        or request.has("update")
-        or asked.of_chains
-        or network.state_count(graph) <= _MOST_STATES_SCANNED
-    ):
+    wanted = _chooses_scans(inquiry.request) or asked.of_chains
+    if wanted or network.state_count(graph) <= _MOST_STATES_SCANNED:
         with document.part("", stage="Scans") as section:
             _scans(section, inquiry, asked.of_chains)
     _on_request(document, inquiry, asked)
 
 
 def _model_details(inquiry: Inquiry, asked: Asked, document: Section) -> None:
-    inquiry = inquiry.to_digits(document.style.digits)
     model, request = inquiry.model, inquiry.request
     plotted = size_of(model) <= _MOST_STATES_PLOTTED
     with document.part("How the tables were read", "model") as section:
@@ -163,26 +161,23 @@ def _on_request(document: Section, inquiry: Inquiry, asked: Asked) -> None:
             boundary_cases(section, inquiry, describe)
 
 
+def _chooses_scans(request: Request) -> bool:
+    return request.names_scans or request.has("update")
+
+
 def _scans(document: Section, inquiry: Inquiry, further: Selection) -> None:
-    model, request, system = inquiry.model, inquiry.request, inquiry.model.system
-    if not (
-        request.names_scans
-        or request.has("update")
-        or further
-        or _are_worth_solving(document, inquiry)
-    ):
+    model, system, chosen = inquiry.model, inquiry.model.system, _chooses_scans(inquiry.request)
+    if not (chosen or further or _are_worth_solving(document, inquiry)):
         with document.part("Scans", "scans", listed=True) as section:
             states = counted(size_of(model), "state")
             section.unavailable(
                 f"laws on {states} are solved only on request, with --order, --scan or --all"
             )
         return
-    usual_pair = model.is_pair and not (request.names_scans or request.has("update"))
     for scan, own in inquiry.scans:
-        free = usual_pair and scan.kind == "random"
-        with document.part(
-            "Random scan" if free else scan.title(system), "scans", listed=True
-        ) as section:
+        free = model.is_pair and not chosen and scan.kind == "random"
+        title = "Random scan" if free else scan.title(system)
+        with document.part(title, "scans", listed=True) as section:
             section.record(name=scan.name(system), **scan.facts(system))
             stationary.scan_laws(section, own, free=free, beside_others=bool(further))
             with section.part("") as part:
@@ -207,20 +202,18 @@ def _model_case(section: Section, inquiry: Inquiry) -> None:
 
 
 def _chain_report(inquiry: Inquiry, asked: Asked, document: Section) -> None:
-    inquiry, chain = inquiry.to_digits(document.style.digits), inquiry.chain
-    beside_others = bool(asked.of_chains)
+    chain = inquiry.chain
     with document.part("", stage="Classes") as section:
         section.say(classes.long_run_in_words(chain), tone=Tone.LEAD)
         if chain.valid_where is not sympy.true:
+            opening = "The classes and laws are those where "
             advice = "; --show boundary treats the values at which an entry vanishes."
-            section.say(
-                "The classes and laws are those where ", chain.valid_where, advice, exact=True
-            )
+            section.say(opening, chain.valid_where, advice, exact=True)
         classes.chain_classes(section, chain)
     with document.part("How the table was read") as section:
         as_read.chain_as_read(section, chain)
     with document.part("Stationary laws") as section:
-        stationary.stationary_laws(section, inquiry, beside_others=beside_others)
+        stationary.stationary_laws(section, inquiry, beside_others=bool(asked.of_chains))
         if section.facts["stationary_distributions"] is not None:
             stationary.absorption(section, inquiry)
         if inquiry.states.count <= _MOST_STATES_PLOTTED and not chain.parameters:

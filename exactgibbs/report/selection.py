@@ -63,12 +63,7 @@ _OF_SUBJECTS = [
     Extra(Topic.MARGINALS, "Marginals", "marginals", stationary.marginals),
     Extra(Topic.CONFLICT, "A minimal conflict", "conflict", verdict.conflict),
     Extra(Topic.NEAREST, "The nearest joint", "nearest_joint", near_joints.nearest_joint),
-    Extra(
-        Topic.MARGINAL_READING,
-        "The marginal reading",
-        "marginal_reading",
-        near_joints.marginal_reading,
-    ),
+    Extra(Topic.MARGINAL_READING, "The marginal reading", "marginal_reading", near_joints.reading),
     Extra(Topic.ORDERS, "Update orders", "orders", comparisons.orders),
     Extra(Topic.EFFICIENCY, "Scans at equal cost", "efficiency", comparisons.efficiency),
     Extra(Topic.BEST_WEIGHT, "The best scan weight", "best_weight", comparisons.best_weight),
@@ -118,17 +113,14 @@ class Asked(NamedTuple):
                 return extra.asked_by in topics
             return request.has(extra.asked_by) and extra.asked_by not in taken
 
-        beyond_pairs = (
-            [_KEEPING]
-            if isinstance(subject, Model) and is_asked(_KEEPING) and not subject.is_pair
-            else []
-        )
-        if request.has("update"):  # Only Gibbs updates are tried in every order.
-            beyond_pairs = []
+        of_subject = _OF_SUBJECTS
+        # A pair's report has both orders anyway. Only Gibbs updates are tried in every order.
+        if isinstance(subject, Model) and not subject.is_pair and not request.has("update"):
+            of_subject = [_KEEPING, *_OF_SUBJECTS]
         whole = [question for question in questions if _is_asked_once(question, inquiry)]
         return cls(
             Selection([*filter(is_asked, _OF_CHAINS)], [q for q in questions if q not in whole]),
-            Selection([*filter(is_asked, beyond_pairs + _OF_SUBJECTS)], whole),
+            Selection([*filter(is_asked, of_subject)], whole),
             Topic.BOUNDARY in topics,
         )
 
@@ -144,23 +136,21 @@ def _shown(inquiry: Inquiry) -> tuple[list[str], list[Question]]:
     """The topics and the questions under `show`. A name that is both is the topic."""
     request, of_model = inquiry.request, isinstance(inquiry.subject, Model)
     known = list(Topic if of_model else CHAIN_TOPICS)
+    askable = [name for name, q in QUESTIONS.items() if of_model or not q.needs_model]
     topics, questions = [], {}
     for name in split_items(*[request.show] if isinstance(request.show, str) else request.show):
         needs = ["function"] if name in (Topic.EFFICIENCY, Topic.BEST_WEIGHT) else []
         if name in known:
             topics.append(name)
-        elif (question := question_named(name)) and (of_model or not question.needs_model):
+        elif (question := question_named(name)) and question.name in askable:
             questions[question.name], needs = question, question.needs.split()
         else:
-            names = (
-                n.replace("_", "-") for n, q in QUESTIONS.items() if of_model or not q.needs_model
-            )
-            close = get_close_matches(name[:100], [*known, *names], 1)
+            spellings = [*known, *(each.replace("_", "-") for each in askable)]
+            close = get_close_matches(name[:100], spellings, 1)
             advice = f"did you mean {close[0]}?" if close else "exactgibbs questions lists them"
             raise InputError(f"there is no topic {listing([name])} here, nor question; {advice}")
         for need in needs:
             if not inquiry.has(need):
-                raise InputError(
-                    f"{name} needs its argument '{need}'; give it with {FLAGS[need].name}"
-                )
+                flag = FLAGS[need].name
+                raise InputError(f"{name} needs its argument '{need}'; give it with {flag}")
     return topics, list(questions.values())

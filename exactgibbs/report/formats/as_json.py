@@ -10,7 +10,7 @@ from typing import Any
 import sympy
 
 from exactgibbs.algebra.enclosure import Enclosure
-from exactgibbs.display import as_text, label_text
+from exactgibbs.display import PLAIN, as_text, label_text
 from exactgibbs.report.abridging import Table
 from exactgibbs.report.document import Section, Style
 
@@ -22,12 +22,12 @@ def render(document: Section) -> str:
     return _written(_plain(document.facts, document.style), "") + "\n"
 
 
-def _plain(fact: Any, style: Style) -> Any:
+def _plain(fact: object, style: Style) -> object:
     match fact:
         case None | bool() | str():
             return fact
         case sympy.Basic() | Enclosure():
-            return rounded if isinstance(rounded := style.rounded(fact), str) else as_text(rounded)
+            return PLAIN(style.rounded(fact))
         case int():
             return fact if abs(fact) < _SAFE_INTEGER else as_text(fact)
         case Table(grid):
@@ -50,7 +50,7 @@ def _is_plain_already(items: Sequence[Any]) -> bool:
     return kinds == {str} or (kinds == {int} and max(map(abs, items)) < _SAFE_INTEGER)
 
 
-def _written(value: Any, indent: str) -> str:
+def _written(value: object, indent: str) -> str:
     """JSON with a line for each key and each row, rather than for each number."""
     inner = indent + "  "
     if isinstance(value, dict) and value:

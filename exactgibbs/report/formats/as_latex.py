@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import Any
 
 import sympy
 
 from exactgibbs.display import LATEX, PLAIN, latex_text
+from exactgibbs.display.formatting import Entry
 from exactgibbs.report.document import Captioned, Heading, Paragraph, Section, Tone
 from exactgibbs.report.formats.fitting import fitted
 
@@ -57,7 +57,7 @@ def _pieces(document: Section) -> Iterator[str]:
                 yield from (f"{LATEX(tag)} {_breakable(cell)}" for tag, cell in lifted.items())
 
 
-def _width(cell: Any) -> int:
+def _width(cell: Entry) -> int:
     """A fraction is as wide as its longer half; a letter that becomes a code, as that code."""
     if isinstance(cell, str):
         return len(cell if cell.isascii() else latex_text(cell))
@@ -66,7 +66,7 @@ def _width(cell: Any) -> int:
     return len(PLAIN(cell))
 
 
-def _breakable(part: Any) -> str:
+def _breakable(part: Entry) -> str:
     """Text or a value. TeX cannot set a box of any length, so a long one goes in pieces."""
     if not isinstance(part, str | sympy.Expr) and len(PLAIN(part)) < 1000:
         return LATEX(part)  # A condition, which breaks at its own words.

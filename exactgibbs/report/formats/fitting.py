@@ -4,19 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import Any
 
 from exactgibbs.display import Grid, label_text
+from exactgibbs.display.formatting import Entry
 
-Measure = Callable[[Any], int]
+Measure = Callable[[Entry], int]
 """The width of a cell or a label, in characters."""
 
 
-def fitted(grid: Grid, width: int, measure: Measure) -> tuple[list[Grid], dict[str, Any]]:
+def fitted(grid: Grid, width: int, measure: Measure) -> tuple[list[Grid], dict[str, Entry]]:
     """A table as blocks of columns that each fit, and by tag the cells too wide for any block."""
-    lifted: dict[str, Any] = {}
+    lifted: dict[str, Entry] = {}
 
-    def placed(cell: Any, room: int) -> Any:
+    def placed(cell: Entry, room: int) -> Entry:
         if measure(cell) <= room:
             return cell
         lifted[tag := f"[{len(lifted) + 1}]"] = cell
@@ -33,9 +33,8 @@ def fitted(grid: Grid, width: int, measure: Measure) -> tuple[list[Grid], dict[s
     for span in _spans(widths, room):
         own = range(len(columns))[span]
         marked = frozenset((i, j - own.start) for i, j in grid.marked if j in own)
-        blocks.append(
-            Grid([row[span] for row in cells], rows, columns[span], corner, marked=marked)
-        )
+        part = [row[span] for row in cells]
+        blocks.append(Grid(part, rows, columns[span], str(corner), marked=marked))
     return [*blocks[:-1], replace(blocks[-1], note=grid.note)], lifted
 
 

@@ -9,12 +9,13 @@ import sympy
 
 from exactgibbs.algebra.regions.throughout import answers_by_piece
 from exactgibbs.budget import timed
+from exactgibbs.chains.chain import MarkovChain
 from exactgibbs.errors import UndecidedError
 from exactgibbs.gibbs.model import Model
 from exactgibbs.questions.adapters import LabelledMatrix
 from exactgibbs.questions.catalogue import QUESTIONS, Kind, Question
 from exactgibbs.questions.inquiry import Answer, Inquiry
-from exactgibbs.report.abridging import Abridger, Table
+from exactgibbs.report.abridging import Abridger, Table, Values
 from exactgibbs.report.document import NO_ANSWER, Section, Tone
 from exactgibbs.report.sections import eigenvalues
 
@@ -77,13 +78,12 @@ def _write(section: Section, inquiry: Inquiry, key: str, title: str, found: Answ
         case Kind.EIGENVALUES:
             eigenvalues.eigenvalues(section, key, value)
         case Kind.VALUES | Kind.MATRIX | Kind.CHAIN:
-            section.show(f"{title}:", _table(abridger, found), key=key)
+            section.show(f"{title}:", _table(abridger, value), key=key)
             section.qualify(getattr(value, "valid_where", sympy.true))
         case Kind.LAWS | Kind.MATRICES:
-            each, first = (Kind.VALUES, 1) if kind is Kind.LAWS else (Kind.MATRIX, 0)
-            tables = [_table(abridger, Answer(each, x)) for x in abridger.several(value)]
+            tables = [_table(abridger, each) for each in abridger.several(value)]
             section.facts[key] = tables
-            for k, table in enumerate(tables, first):
+            for k, table in enumerate(tables, 1 if kind is Kind.LAWS else 0):
                 section.show(f"{title} ({k}):" if len(value) > 1 else f"{title}:", table)
             if not tables:
                 section.say(f"{title}: none.")
@@ -92,10 +92,11 @@ def _write(section: Section, inquiry: Inquiry, key: str, title: str, found: Answ
             section.say(f"{title}: {_in_words(abridger, found) or 'none'}.")
 
 
-def _table(abridger: Abridger, found: Answer) -> Table:
-    if isinstance(found.value, LabelledMatrix):
-        return abridger.matrix(*found.value)
-    return (abridger.transitions if found.kind is Kind.CHAIN else abridger.values)(found.value)
+def _table(abridger: Abridger, value: LabelledMatrix | MarkovChain | Values) -> Table:
+    if isinstance(value, LabelledMatrix):
+        matrix, rows, columns = value
+        return abridger.table(rows, columns, lambda i, j: matrix[i, j], "from \\ to")
+    return abridger.transitions(value) if isinstance(value, MarkovChain) else abridger.values(value)
 
 
 def _in_words(abridger: Abridger, found: Answer) -> str:

@@ -45,12 +45,10 @@ def model_as_read(section: Section, model: Model) -> None:
     tables = {name: _conditional(model, name, abridger) for name in shown}
     section.record(conditionals=tables)
     for k, (name, table) in enumerate(tables.items()):
-        caption = f"{model.signature(name)}:"
+        caption = str(model.signature(name))
         if model.is_pair:
-            caption = (
-                f"{'AB'[k]} = {model.signature(name)}, whose {('columns', 'rows')[k]} sum to 1:"
-            )
-        section.show(caption, table, exact=True)
+            caption = f"{'AB'[k]} = {caption}, whose {('columns', 'rows')[k]} sum to 1"
+        section.show(f"{caption}:", table, exact=True)
     section.leave_out(len(shown), len(names), "conditionals")
 
 
@@ -70,7 +68,5 @@ def chain_as_read(section: Section, chain: MarkovChain) -> None:
 
 def _notes(section: Section, subject: Model | MarkovChain) -> None:
     section.record(notes=subject.notes, parameters=subject.parameters)
-    for note in subject.notes:
-        if "from_network" in note:
-            continue  # It stands under the verdict.
-        section.say(f"Note: {note.rstrip('.')}.")
+    # The note that points to `from_network` stands under the verdict.
+    section.pass_on(note for note in subject.notes if "from_network" not in note)

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
 
 from sympy.logic.boolalg import BooleanAtom
 
 from exactgibbs.chains.boundary_cases import BoundaryCase
+from exactgibbs.chains.chain import MarkovChain
+from exactgibbs.gibbs.model import Model
 from exactgibbs.questions.inquiry import Inquiry
 from exactgibbs.report.abridging import counted
 from exactgibbs.report.document import Section
@@ -35,7 +36,7 @@ def boundary_cases(
     if not subject.parameters:
         section.say("There are no parameters, and so no boundary.")
         return
-    cases: Sequence[BoundaryCase[Any]] = subject.boundary_cases()
+    cases: Sequence[BoundaryCase[Model] | BoundaryCase[MarkovChain]] = subject.boundary_cases()
     shown = section.abridger.some(cases)
     section.say(f"The parameters can reach {counted(len(cases), 'pattern')} of zeros.")
     for k, case in enumerate(shown, 1):

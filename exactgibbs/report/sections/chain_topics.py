@@ -7,7 +7,7 @@ import math
 import sympy
 
 from exactgibbs.chains.reshaping import BalanceViolation
-from exactgibbs.display import as_text, label_text
+from exactgibbs.display import PLAIN, as_text, label_text
 from exactgibbs.questions.adapters import NoSuchThingError
 from exactgibbs.questions.inquiry import Inquiry
 from exactgibbs.report.abridging import counted, unguarded
@@ -81,9 +81,8 @@ def mixing(section: Section, inquiry: Inquiry) -> None:
     if not inquiry.chain.is_ergodic:
         section.unavailable("a mixing time needs one recurrent class, and that aperiodic")
         return
-    given = inquiry.request.epsilon
-    epsilon = given if isinstance(given, str) else as_text(given)
-    section.record(epsilon=epsilon, steps=(steps := inquiry.ask("mixing_time")))
+    epsilon, steps = PLAIN(inquiry.request.epsilon), inquiry.ask("mixing_time")
+    section.record(epsilon=epsilon, steps=steps)
     section.say(
         f"Every start is within {epsilon} of the stationary law, in total variation, after "
         f"{as_text(steps)} {'step' if steps == 1 else 'steps'}, and not before."
@@ -91,16 +90,13 @@ def mixing(section: Section, inquiry: Inquiry) -> None:
 
 
 def hitting(section: Section, inquiry: Inquiry) -> None:
-    chances, times = (
-        unguarded(inquiry.ask(q)) for q in ("hitting_probabilities", "mean_hitting_times")
-    )
-    abridger = section.abridger
-    section.record(
-        probabilities=lambda: abridger.values(chances), times=lambda: abridger.values(times)
-    )
-    aim = (
-        "a target before any avoided state" if inquiry.has("avoiding") else "ever reaching a target"
-    )
+    chances = unguarded(inquiry.ask("hitting_probabilities"))
+    times = unguarded(inquiry.ask("mean_hitting_times"))
+    abridger, aim = section.abridger, "ever reaching a target"
+    if inquiry.has("avoiding"):
+        aim = "a target before any avoided state"
+    section.record(probabilities=lambda: abridger.values(chances))
+    section.record(times=lambda: abridger.values(times))
     if (start := inquiry.initial_state) is not None:
         with section.part("", "initial") as part:
             part.record(state=start)
@@ -134,15 +130,13 @@ def after_steps(section: Section, inquiry: Inquiry) -> None:
         section.show(f"The transition probabilities {after}:", table, key="matrix")
     if is_formula or not (has_start or len(inquiry.chain.periods) == 1):
         return
-    if not section.abridger.fits(inquiry.states.count):
-        section.say(
-            "For the distance from the long run, ask --show total-variation-after.", tone=Tone.NOTE
-        )
-        return
-    title = "Total variation from the long-run law" + (
-        "" if has_start else ", from the worst start"
-    )
-    answer(section, inquiry, "total_variation_after", "total_variation", title)
+    if section.abridger.fits(inquiry.states.count):
+        whence = "" if has_start else ", from the worst start"
+        title = f"Total variation from the long-run law{whence}"
+        answer(section, inquiry, "total_variation_after", "total_variation", title)
+    else:
+        pointer = "For the distance from the long run, ask --show total-variation-after."
+        section.say(pointer, tone=Tone.NOTE)
 
 
 def function(section: Section, inquiry: Inquiry) -> None:

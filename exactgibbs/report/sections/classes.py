@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 from exactgibbs.chains.chain import MarkovChain
+from exactgibbs.display.formatting import Entry
+from exactgibbs.gibbs.correspondence import PairedClass
 from exactgibbs.gibbs.evidence import Compatibility
 from exactgibbs.gibbs.model import Model
 from exactgibbs.report.abridging import counted
@@ -39,14 +40,12 @@ def chain_classes(section: Section, chain: MarkovChain, *, briefly: bool = False
     def braced(indices: Sequence[int]) -> str:
         return abridger.braced(indices, engine.states.label)
 
+    def row(k: int) -> list[Entry]:
+        return [len(classes[k]), periods[k], braced(classes[k])]
+
     if len(classes) > 1:
-        table = abridger.table(
-            range(1, len(classes) + 1),
-            ["size", "period", "states"],
-            lambda i, j: (len(classes[i]), periods[i], braced(classes[i]))[j],
-            "class",
-        )
-        section.show("", table)
+        columns = ["size", "period", "states"]
+        section.show("", abridger.listed(range(len(classes)), columns, row, "class"))
     elif transient:
         section.say(f"Recurrent states: {braced(classes[0])}.")
     elif not briefly:
@@ -71,20 +70,20 @@ def model_classes(section: Section, result: Compatibility[Model]) -> None:
         section.say(f"The random scan has {count}{generic}, which holds every state.")
         return
     section.say(f"The random scan has {count}{generic}.")
+
+    def row(k: int) -> list[Entry]:
+        return ["yes" if consistent[k] else "no", abridger.braced(result.classes[k])]
+
     if listed:
-
-        def cell(i: int, j: int) -> str:
-            return abridger.braced(result.classes[i]) if j else "yes" if consistent[i] else "no"
-
-        numbers = range(1, len(consistent) + 1)
-        section.show("", abridger.table(numbers, ["has a joint", "states"], cell, "class"))
+        columns = ["has a joint", "states"]
+        section.show("", abridger.listed(range(len(consistent)), columns, row, "class"))
 
 
 def paired_classes(section: Section, model: Model) -> None:
     """Each class of T12 with its partner in T21."""
     pairs, abridger = model.paired_classes(), section.abridger
     listed = abridger.lists_states_of(model)
-    facts: list[dict[str, Any]] = [
+    facts = [
         {
             "period": pair.period,
             "projections": pair.projections,
@@ -99,15 +98,10 @@ def paired_classes(section: Section, model: Model) -> None:
             section.say("It is also the one recurrent class of T12 and of T21.")
         return
 
-    def cell(i: int, j: int) -> Any:
-        if not j:
-            return pairs[i].period
-        return abridger.braced(
-            [*pairs[i].projections, facts[i]["class_12"], facts[i]["class_21"]][j - 1]
-        )
+    def row(pair: PairedClass) -> list[Entry]:
+        sets = [*pair.projections, *([pair.class_12, pair.class_21] if listed else [])]
+        return [pair.period, *map(abridger.braced, sets)]
 
     columns = ["period", *model.variables, *(["class of T12", "class of T21"] if listed else [])]
-    section.show(
-        "Each class of T12 has a partner in T21, with the same period and the same values:",
-        abridger.table(range(1, len(pairs) + 1), columns, cell, "pair"),
-    )
+    caption = "Each class of T12 has a partner in T21, with the same period and the same values:"
+    section.show(caption, abridger.listed(pairs, columns, row, "pair"))

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
-from typing import Any
 
 from exactgibbs.algebra.names import fresh_symbol
-from exactgibbs.display import Grid, as_text
+from exactgibbs.display import as_text
+from exactgibbs.display.formatting import Entry
 from exactgibbs.gibbs.efficiency import group_text
 from exactgibbs.gibbs.orders import Key
 from exactgibbs.gibbs.pair import table_order
@@ -18,12 +18,11 @@ from exactgibbs.report.sections.any_question import answer
 
 def orders(section: Section, inquiry: Inquiry) -> None:
     comparison = inquiry.ask("compare_orders")
-    section.record(
-        results=[
-            {"order": order, "converges": result.converges, "estimates": result.estimates}
-            for order, result in comparison.items()
-        ]
-    )
+    results = [
+        {"order": order, "converges": result.converges, "estimates": result.estimates}
+        for order, result in comparison.items()
+    ]
+    section.record(results=results)
     section.show("", section.abridger.cut(comparison.grid()))
     if inquiry.request.has("function"):
         section.quantity("spread", "The most that the order moves the estimate", comparison.spread)
@@ -37,14 +36,13 @@ def keeping(section: Section, inquiry: Inquiry) -> None:
 
 def efficiency(section: Section, inquiry: Inquiry) -> None:
     request, model = inquiry.request, inquiry.model
-    function, among, weights, update = map(
-        inquiry.argument, ("function", "orders", "weights", "update")
-    )
+    arguments = "function", "orders", "weights", "update"
+    function, among, weights, update = map(inquiry.argument, arguments)
     if others := [*request.scans, *(["random-order"] if request.random_order else [])]:
         among = [*(among or [model.names]), *others]
     comparison = model.compare_scans(function, among=among, weights=weights, update=update)
     costs, digits = list(comparison.values()), section.style.digits or 6
-    columns: dict[str, list[Any]] = {
+    columns: dict[str, list[Entry]] = {
         "mean": [cost.mean for cost in costs],
         "variance": [cost.variance for cost in costs],
     }
@@ -62,10 +60,8 @@ def efficiency(section: Section, inquiry: Inquiry) -> None:
         groups.setdefault(key if isinstance(key, str) else row, []).append(key)
 
     def table(lines: Sequence[Sequence[Key]]) -> Table:
-        grid = Grid(
-            [rows[line[0]] for line in lines], list(map(group_text, lines)), list(columns), "scan"
-        )
-        return section.abridger.cut(grid)
+        labels = list(map(group_text, lines))
+        return section.abridger.listed(lines, list(columns), lambda x: rows[x[0]], "scan", labels)
 
     section.record(scans=table([[key] for key in rows]))
     section.show(

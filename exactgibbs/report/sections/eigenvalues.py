@@ -38,17 +38,15 @@ def spectrum(section: Section, inquiry: Inquiry) -> None:
     if is_large and shortens:
         section.say("The characteristic polynomial and its roots are shown with --all.")
         return
-    section.quantity(
-        "characteristic_polynomial", "Characteristic polynomial", characteristic_polynomial(chain)
-    )
+    answer = characteristic_polynomial(chain)
+    section.quantity("characteristic_polynomial", "Characteristic polynomial", answer)
     eigenvalues(section, "eigenvalues", chain.eigenvalues())
 
 
 def eigenvalues(section: Section, key: str, roots: dict[sympy.Expr, int]) -> None:
     section.facts[key] = [{"value": x, "multiplicity": n} for x, n in roots.items()]
     rows = [row for root, count in roots.items() for row in _rows(root, count)]
-    numbers, columns = range(1, len(rows) + 1), ["eigenvalue", "multiplicity"]
-    section.show("", section.abridger.table(numbers, columns, lambda i, j: rows[i][j]))
+    section.show("", section.abridger.listed(rows, ["eigenvalue", "multiplicity"], list))
 
 
 def _rows(root: sympy.Expr, count: int) -> list[tuple[Entry, int]]:

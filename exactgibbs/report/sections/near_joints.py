@@ -19,16 +19,17 @@ def nearest_joint(section: Section, inquiry: Inquiry) -> None:
     _joint(section, caption, nearest.joint)
 
 
-def marginal_reading(section: Section, inquiry: Inquiry) -> None:
-    reading = inquiry.model.marginal_compatibility()
-    section.record(exists=reading.exists, positive=reading.positive)
+def reading(section: Section, inquiry: Inquiry) -> None:
+    """The marginal reading, in which each table is a conditional of a marginal of the joint."""
+    found = inquiry.model.marginal_compatibility()
+    section.record(exists=found.exists, positive=found.positive)
     section.say(
-        f"{'Some' if reading.exists else 'No'} joint has each table as the law of its target "
+        f"{'Some' if found.exists else 'No'} joint has each table as the law of its target "
         "given its own variables, with the others summed out."
     )
-    if reading.exists and not reading.positive:
+    if found.exists and not found.positive:
         section.say("Every such joint gives probability 0 to some conditioning event.")
-    _joint(section, "One such joint:", reading.joint)
+    _joint(section, "One such joint:", found.joint)
 
 
 def within_rounding(section: Section, test: WithinRounding) -> None:

@@ -11,7 +11,6 @@ from exactgibbs.errors import Remedy, advice
 from exactgibbs.gibbs.model import Model
 from exactgibbs.gibbs.networks.connectivity import Split
 from exactgibbs.gibbs.networks.factor_graph import FactorGraph
-from exactgibbs.gibbs.networks.factor_tables import size_of
 from exactgibbs.gibbs.networks.support import count_allowed
 from exactgibbs.report.abridging import counted, in_words
 from exactgibbs.report.document import Section, Tone
@@ -22,9 +21,9 @@ _MOST_STATES_COUNTED = 2**12
 
 def state_count(graph: FactorGraph) -> int:
     """The number of possible states or, if that is slow to find, of all combinations of values."""
-    every = range(len(graph.space.shape))
-    count = count_allowed(graph.space.shape, graph.constraints, every)
-    return size_of(graph.space.shape, every) if count is None else count
+    shape = graph.space.shape
+    count = count_allowed(shape, graph.constraints, range(len(shape)))
+    return graph.space.size if count is None else count
 
 
 def reach(section: Section, model: Model, graph: FactorGraph) -> None:
@@ -84,32 +83,22 @@ def posterior(section: Section, model: Model) -> None:
     """Each variable's marginal, summed out factor by factor."""
     names = list(model.variables)
     laws = {name: model.posterior(name) for name in section.abridger.some(names)}
-    events = [(name, value) for name, law in laws.items() for value in law]
     section.record(marginals={name: section.abridger.values(law) for name, law in laws.items()})
-    table = section.abridger.table(
-        [f"{name} = {label_text(value)}" for name, value in events],
-        ["probability"],
-        lambda i, _: laws[events[i][0]][events[i][1]],
-        "event",
-    )
-    section.show("", table)
+    section.show("", section.abridger.by_event({"probability": laws}, "event"))
     section.leave_out(len(laws), len(names), "variables")
 
 
 def network_as_read(section: Section, model: Model, graph: FactorGraph) -> None:
     """The factors and the conditionals that come of them, without their tables."""
+    abridger, variables = section.abridger, model.variables
     titles = list(map(graph.title, graph.factors))
-    section.record(
-        variables=model.variables, factors=titles, notes=model.notes, parameters=model.parameters
-    )
+    section.record(variables=variables, factors=titles)
+    section.record(notes=model.notes, parameters=model.parameters)
     section.say(
-        f"There are {counted(len(model.variables), 'variable')}: {in_words(model.variables)}. "
+        f"There are {counted(len(variables), 'variable')}: {in_words(variables)}. "
         f"Their joint is proportional to the product of {counted(len(titles), 'table')}: "
-        f"{section.abridger.joined(titles, str, '; ')}."
+        f"{abridger.joined(titles, str, '; ')}."
     )
     if blocks := [graph.names_of(block) for block in graph.blocks if len(block) > 1]:
-        section.say(
-            f"Redrawn in a block: {section.abridger.joined(blocks, section.abridger.braced)}."
-        )
-    for note in model.notes:
-        section.say(f"Note: {note.rstrip('.')}.")
+        section.say(f"Redrawn in a block: {abridger.joined(blocks, abridger.braced)}.")
+    section.pass_on(model.notes)

@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from exactgibbs.display import as_text, label_text
+from exactgibbs.display.formatting import Entry
 from exactgibbs.gibbs.model import Model
 from exactgibbs.gibbs.obstructions import DeadEnd, Loop, Move, Obstruction, OneWayMove
 from exactgibbs.gibbs.pair import table_order
 from exactgibbs.report.abridging import in_words
 from exactgibbs.report.document import Section, Tone
+from exactgibbs.tables.table import Labels
 
 _MOST_VARIABLES = 6
 """With more, a state is written by the variables that change."""
 
 
-def obstruction_facts(obstruction: Obstruction) -> dict[str, Any]:
+def obstruction_facts(obstruction: Obstruction) -> dict[str, object]:
     """Its numbers are recorded as text, which `digits` does not round."""
     moves = [
         vars(move) | {"forward": as_text(move.forward), "backward": as_text(move.backward)}
@@ -42,45 +42,33 @@ def explain(section: Section, model: Model, obstruction: Obstruction) -> None:
 
 
 def _one_way(section: Section, move: Move, names: _Names) -> None:
-    state, table = names.state(move.source), names.table(move)
-    section.say(
-        f"The updates keep returning to the state {state}, so a joint would be positive there; "
-        f"but {table} gives it probability 0. ({table} moves it to {names.state(move.target)} "
-        "with probability ",
-        move.forward,
-        ", and never back.)",
-        exact=True,
+    source, target, table = names.state(move.source), names.state(move.target), names.table(move)
+    argument = (
+        f"The updates keep returning to the state {source}, so a joint would be positive there; "
+        f"but {table} gives it probability 0. ({table} moves it to {target} with probability "
     )
+    section.say(argument, move.forward, ", and never back.)", exact=True)
 
 
 def _loop(section: Section, loop: Loop, names: _Names) -> None:
-    section.say(
+    argument = (
         "Each move below redraws from one table. Under a joint, P(new state) / P(old state) would "
-        "be the ratio of that table's entries, so round the loop the ratios would multiply to 1. "
-        "They multiply to ",
-        loop.product,
-        ".",
-        exact=True,
+        "be the ratio of that table's entries, so round the loop the ratios would multiply to 1."
     )
+    section.say(f"{argument} They multiply to ", loop.product, ".", exact=True)
 
-    def cell(i: int, j: int) -> Any:
-        move = loop.moves[i]
-        return (names.table(move), move.forward, move.backward, move.forward / move.backward)[j]
+    def row(move: Move) -> list[Entry]:
+        return [names.table(move), move.forward, move.backward, move.forward / move.backward]
 
-    moves = [f"{names.state(move.source)} to {names.state(move.target)}" for move in loop.moves]
-    table = section.abridger.table(
-        moves, ["table", "new entry", "old entry", "ratio"], cell, "move"
-    )
-    section.show("", table, exact=True)
+    labels = [f"{names.state(move.source)} to {names.state(move.target)}" for move in loop.moves]
+    columns = ["table", "new entry", "old entry", "ratio"]
+    section.show("", section.abridger.listed(loop.moves, columns, row, "move", labels), exact=True)
 
 
 class _Names:
     """Short names for the tables and states of some moves."""
 
     def __init__(self, model: Model, moves: tuple[Move, ...]) -> None:
-        self._tables = (
-            dict(zip(table_order(model.system), "AB", strict=True)) if model.is_pair else {}
-        )
         self._model, variables, base = model, list(model.variables.items()), moves[0].source
         self._kept = list(range(len(variables)))
         if len(variables) > _MOST_VARIABLES:
@@ -96,8 +84,10 @@ class _Names:
             but = f", except {in_words(odd, len(odd))}" if odd else ""
             self.legend += f" Every other variable stays at its first value{but}."
 
-    def state(self, state: tuple[Any, ...]) -> str:
+    def state(self, state: Labels) -> str:
         return label_text(tuple(state[k] for k in self._kept))
 
     def table(self, move: Move) -> str:
-        return self._tables.get(move.conditional) or str(self._model.signature(move.conditional))
+        if self._model.is_pair:
+            return "AB"[table_order(self._model.system).index(move.conditional)]
+        return str(self._model.signature(move.conditional))

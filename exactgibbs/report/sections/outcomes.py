@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Sequence
+from operator import attrgetter
 
-from exactgibbs.chains.checking import Check
+from exactgibbs.chains.checking import Check, Mismatch
 from exactgibbs.claims import Verification
 from exactgibbs.display import Grid
 from exactgibbs.report.abridging import Table
@@ -12,10 +13,8 @@ from exactgibbs.report.document import Section, Tone
 
 
 def claims(section: Section, verification: Verification) -> None:
-    checks = verification.checks
-    section.record(
-        file=str(verification.path), passed=verification.passed, notes=verification.notes
-    )
+    checks, notes = verification.checks, verification.notes
+    section.record(file=str(verification.path), passed=verification.passed, notes=notes)
     section.record(checks=list(map(_facts, checks)))
     section.say(f"{verification.summary.capitalize()}.", tone=Tone.LEAD)
     outcomes = [["ok" if check else "FAILED", check.count] for check in checks]
@@ -23,26 +22,24 @@ def claims(section: Section, verification: Verification) -> None:
     section.show("", Table(Grid(outcomes, titles, ["result", "compared"], "claim")))
     for check in checks:
         if not check:
-            _failure(section, check)
-    for note in verification.notes:
-        section.say(f"Note: {note.rstrip('.')}.", tone=Tone.NOTE)
+            show_mismatches(section, f"Where the claim '{check.title}' fails:", check.mismatches)
+            for hint in check.hints:
+                section.say(f"Hint: {hint}.", tone=Tone.NOTICE)
+    section.pass_on(notes, Tone.NOTE)
 
 
-def _facts(check: Check) -> dict[str, Any]:
-    mismatches = [
+def _facts(check: Check) -> dict[str, object]:
+    return vars(check) | {"passed": check.passed, "mismatches": mismatch_facts(check.mismatches)}
+
+
+def mismatch_facts(mismatches: Sequence[Mismatch]) -> list[dict[str, object]]:
+    return [
         {"place": m.place, "printed": m.printed, "exact": m.exact, "rounded": m.rounded or None}
-        for m in check.mismatches
+        for m in mismatches
     ]
-    return vars(check) | {"passed": check.passed, "mismatches": mismatches}
 
 
-def _failure(section: Section, check: Check) -> None:
-    wrong, columns = check.mismatches, ["printed", "exact", "rounds to"]
-    table = section.abridger.table(
-        [mismatch.place for mismatch in wrong],
-        columns if any(mismatch.rounded for mismatch in wrong) else columns[:2],
-        lambda i, j: (wrong[i].printed, wrong[i].exact, wrong[i].rounded)[j],
-    )
-    section.show(f"Where the claim '{check.title}' fails:", table)
-    for hint in check.hints:
-        section.say(f"Hint: {hint}.", tone=Tone.NOTICE)
+def show_mismatches(section: Section, caption: str, wrong: Sequence[Mismatch]) -> None:
+    columns = ["printed", "exact", *(["rounds to"] if any(m.rounded for m in wrong) else [])]
+    row, places = attrgetter("printed", "exact", "rounded"), [m.place for m in wrong]
+    section.show(caption, section.abridger.listed(wrong, columns, row, labels=places))

@@ -9,7 +9,7 @@ import sympy
 from exactgibbs.chains.chain import MarkovChain
 from exactgibbs.proofs.proof import SHOWN_TERMS, Certificate, Proof
 from exactgibbs.proofs.sentences import as_sentence
-from exactgibbs.report.abridging import EVERYTHING, Table
+from exactgibbs.report.abridging import EVERYTHING, Table, with_commas
 from exactgibbs.report.document import Section, Tone
 from exactgibbs.report.report import Report
 
@@ -59,8 +59,7 @@ def _counterexample(section: Section, proof: Proof, values: dict[sympy.Symbol, s
     section.record(values={str(symbol): value for symbol, value in values.items()})
     equations = [sympy.Eq(symbol, value, evaluate=False) for symbol, value in values.items()]
     if equations:
-        listed = [part for equation in equations for part in (", ", equation)]
-        section.say("The claim is false at ", *listed[1:], ".", exact=True)
+        section.say("The claim is false at ", *with_commas(equations), ".", exact=True)
     if isinstance(subject := proof.counterexample, MarkovChain):
         section.show("The transition matrix:", Table(subject.grid()), key="matrix", exact=True)
     elif subject is not None:

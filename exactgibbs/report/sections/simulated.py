@@ -31,9 +31,8 @@ def estimates(section: Section, inquiry: Inquiry) -> None:
         with section.part("", "laws", listed=True) as part:
             part.record(runs=estimate.runs, steps=estimate.steps)
             part.record(estimate=section.abridger.values(estimate.frequencies))
-            part.show(
-                caption, part.abridger.by_state({"estimate": estimate.frequencies, "exact": exact})
-            )
+            both = {"estimate": estimate.frequencies, "exact": exact}
+            part.show(caption, part.abridger.by_state(both))
             distance = exact.total_variation(estimate.frequencies)
             part.quantity("total_variation", "Total variation between the two", distance)
             if (period := chain.periods[k]) > 1:

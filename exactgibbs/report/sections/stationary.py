@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Sequence
 
 import sympy
 
 from exactgibbs.chains.chain import MarkovChain
 from exactgibbs.chains.longrun import absorption_columns
-from exactgibbs.display import Grid, label_text
+from exactgibbs.display import Grid
 from exactgibbs.gibbs.model import Model
 from exactgibbs.gibbs.pair import free_weight, table_order
 from exactgibbs.questions import routes
 from exactgibbs.questions.inquiry import Inquiry
 from exactgibbs.questions.request import Request
-from exactgibbs.report.abridging import EVERYTHING, Table, size_of
+from exactgibbs.report.abridging import EVERYTHING, Table, Values, size_of
 from exactgibbs.report.document import Section, Tone
 from exactgibbs.report.sections.classes import chain_classes, long_run_in_words
 
@@ -51,10 +50,10 @@ def absorption(section: Section, inquiry: Inquiry) -> None:
         return
     rows, columns = abridger.corner(engine.transient, range(len(classes)))
 
-    def exact() -> list[Mapping[Any, Any]]:
+    def exact() -> Sequence[Values]:
         return list(map(engine.values, absorption_columns(engine.generic, columns)))
 
-    def enclosed() -> list[Mapping[Any, Any]]:
+    def enclosed() -> Sequence[Values]:
         chain = inquiry.chain.enclosed(inquiry.digits or 0)
         return [chain.hitting_probabilities(states.labels_of(classes[k])) for k in columns]
 
@@ -94,16 +93,10 @@ def _with_symbolic_weight(section: Section, model: Model, beta: sympy.Symbol) ->
     """A pair's random scan as a function of its weight, unless that is too much to read."""
     first, second = table_order(model.system)
     readable = _is_readable(section, model)
-    section.say(
-        f"Each step updates {first} with probability ",
-        beta,
-        f", and otherwise {second}. The law is ",
-        beta,
-        " times that of T21 plus (",
-        1 - beta,
-        ") times that of T12",
-        *(["."] if readable else [". At ", beta, " = 1/2 (--all keeps the symbol):"]),
-    )
+    update = [f"Each step updates {first} with probability ", beta, f", and otherwise {second}. "]
+    law = ["The law is ", beta, " times that of T21 plus (", 1 - beta, ") times that of T12."]
+    at_half = [] if readable else [" At ", beta, " = 1/2 (--all keeps the symbol):"]
+    section.say(*update, *law, *at_half)
     if not readable:
         return None
     weights = {first: beta, second: 1 - beta}
@@ -124,17 +117,10 @@ def _is_readable(section: Section, model: Model) -> bool:
 
 def marginals(section: Section, inquiry: Inquiry) -> None:
     """Each variable's law under each scan, and under each class if there are several."""
-    model, laws = inquiry.model, {}
+    model, columns = inquiry.model, {}
     for scan, own in inquiry.scans:
         name, found = scan.name(model.system), own.ask("stationary_distributions")
         for k, law in enumerate(found, 1):
-            laws[f"{name} (class {k})" if len(found) > 1 else name] = law
-    events = [(name, value) for name, values in model.variables.items() for value in values]
-    known = [{name: law.marginal(name) for name in model.variables} for law in laws.values()]
-    table = section.abridger.table(
-        [f"{name} = {label_text(value)}" for name, value in events],
-        list(laws),
-        lambda i, j: known[j][events[i][0]][events[i][1]],
-        "event \\ scan",
-    )
-    section.show("", table, key="table")
+            column = f"{name} (class {k})" if len(found) > 1 else name
+            columns[column] = {variable: law.marginal(variable) for variable in model.variables}
+    section.show("", section.abridger.by_event(columns, "event \\ scan"), key="table")

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
-import sympy
+from sympy.logic.boolalg import BooleanAtom
 
 from exactgibbs.chains.distribution import Distribution
 from exactgibbs.display import label_text
@@ -15,7 +14,7 @@ from exactgibbs.gibbs.evidence import Compatibility
 from exactgibbs.gibbs.model import Model
 from exactgibbs.gibbs.networks.conversion import mistaken_network
 from exactgibbs.questions.inquiry import Inquiry
-from exactgibbs.report.abridging import counted, in_words, size_of
+from exactgibbs.report.abridging import Table, counted, in_words, size_of, with_commas
 from exactgibbs.report.document import Section, Tone
 from exactgibbs.report.sections.obstruction import explain, obstruction_facts
 
@@ -29,8 +28,7 @@ def verdict(section: Section, result: Compatibility[Model]) -> None:
         section.record(rounding_note=note)
         section.say(f"But {note}.", tone=Tone.NOTICE)
     pointer = next((note for note in model.notes if "from_network" in note), None)
-    pointer = pointer or mistaken_network(model.system)
-    if pointer:
+    if pointer := pointer or mistaken_network(model.system):
         section.record(network_note=pointer)
         section.say(f"Note: {pointer}.", tone=Tone.NOTICE)
     if result.verdict in (Verdict.DEPENDS_ON_PARAMETERS, Verdict.UNDECIDED):
@@ -38,7 +36,8 @@ def verdict(section: Section, result: Compatibility[Model]) -> None:
     else:
         if model.parameters:
             section.record(condition=result.condition)
-            section.say("This holds at every admissible value of ", *_parameters(model), ".")
+            parameters = with_commas(model.parameters)
+            section.say("This holds at every admissible value of ", *parameters, ".")
         _evidence(section, result)
 
 
@@ -65,10 +64,6 @@ def _headline(result: Compatibility[Model]) -> str:
         case Verdict.DEPENDS_ON_PARAMETERS:
             return f"Whether {tables} are compatible depends on the parameters."
     return f"Undecided: whether {tables} are compatible was not settled for all parameter values."
-
-
-def _parameters(model: Model) -> list[Any]:
-    return [part for symbol in model.parameters for part in (", ", symbol)][1:]
 
 
 def _evidence(section: Section, result: Compatibility[Model]) -> None:
@@ -105,7 +100,7 @@ def _unmet_values(section: Section, model: Model) -> None:
     section.say(f"Every joint gives probability 0 to {each}{in_words(events)}.")
 
 
-def _joints(section: Section, joints: Sequence[Distribution]) -> list[Any]:
+def _joints(section: Section, joints: Sequence[Distribution]) -> list[Table]:
     shown = section.abridger.several(joints)
     tables = list(map(section.abridger.values, shown))
     if len(joints) > 1:
@@ -126,14 +121,12 @@ def _cases(section: Section, result: Compatibility[Model]) -> None:
         section.unavailable(cases[-1].reason)
     else:
         section.record(condition=(condition := result.condition))
-        if isinstance(condition, sympy.logic.boolalg.BooleanAtom):
-            section.say(
-                f"{'Every' if condition else 'No'} admissible value makes them g-compatible."
-            )
+        if isinstance(condition, BooleanAtom):
+            values = "Every" if condition else "No"
+            section.say(f"{values} admissible value makes them g-compatible.")
         else:
-            section.say(
-                "They are compatible or g-compatible just where ", condition, ".", exact=True
-            )
+            opening = "They are compatible or g-compatible just where "
+            section.say(opening, condition, ".", exact=True)
     ranked = sorted(cases, key=lambda case: list(Verdict).index(case.verdict))
     failing = [case for case in ranked if case.verdict is Verdict.INCOMPATIBLE]
     repeats = failing[1:] if section.abridger.shortens and len(failing) > 2 else []
@@ -151,9 +144,7 @@ def _cases(section: Section, result: Compatibility[Model]) -> None:
 def _case(section: Section, number: int, case: Case[Model]) -> None:
     section.record(verdict=case.verdict, where=case.where, values=case.values)
     if case.verdict is Verdict.UNDECIDED:
-        section.say(
-            f"Case {number}: undecided at all {'other values' if number > 1 else 'values'}."
-        )
+        section.say(f"Case {number}: undecided at all {'other ' if number > 1 else ''}values.")
         return
     section.say(f"Case {number}: {case.verdict} where ", case.where, ".", exact=True)
     section.record(obstructions=list(map(obstruction_facts, case.obstructions)))
