@@ -163,3 +163,17 @@ def test_conditions_in_text():
 def test_bad_conditions(text):
     with pytest.raises(eg.InputError):
         parse_condition(text)
+
+
+@pytest.mark.parametrize(
+    "equality", ["p*q = 0", "p*q = p", "p*r = r*q", "(p - sqrt(2))*(q - sqrt(2)) = 0"]
+)
+def test_an_equality_of_several_cases_is_not_taken_for_one_of_them(equality):
+    with pytest.raises(eg.InputError, match="several cases"):
+        eg.prove("p + q > 0", assume=equality)
+
+
+def test_a_factor_that_is_never_zero_cancels_from_an_equality():
+    assert eg.prove("q == 1", assume="(p**2 + 1)*q = p**2 + 1")
+    assert eg.prove("q == 1", assume="exp(J) = exp(J)*q")
+    assert eg.prove("q == 0", premise="p*q == 0").status == "refuted"

@@ -7,6 +7,8 @@ import sympy
 from exactgibbs.algebra.fields import Element, Field
 from exactgibbs.algebra.functions import FunctionField, field_of
 from exactgibbs.algebra.names import name_of, names_in, substituted
+from exactgibbs.algebra.regions.constraints import NONZERO, ZERO, Constraint
+from exactgibbs.algebra.regions.points import find_point
 from exactgibbs.errors import InputError, OutsideRegionError, Remedy, excerpt
 
 Eliminated = Mapping[str, sympy.Expr]
@@ -65,8 +67,13 @@ def _solved(
         [k] = places
         if field.generators[k].rate is None and difference.degrees()[k] == 1:
             slope = difference.derivative(k)
-            value = field.quotient(slope * field.ring.gen(k) - difference, slope)
-            return {name: field.to_sympy(value)}
+            value = field.to_sympy(field.quotient(slope * field.ring.gen(k) - difference, slope))
+            # Where a factor that has cancelled is zero, the equality holds whatever the name is.
+            divisor = field.element(value).denominator
+            if find_point(field, [Constraint(slope, ZERO), Constraint(divisor, NONZERO)]):
+                case = excerpt(f"{name} = {value}", 200)
+                raise InputError(f"it holds in several cases; give one at a time, such as {case!r}")
+            return {name: value}
     raise InputError("it is linear in none of its names; write it as in 'q = 1 - p'")
 
 
