@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable
 from fractions import Fraction
 from typing import NoReturn, TypeAlias
@@ -9,6 +10,7 @@ from typing import NoReturn, TypeAlias
 import sympy
 from flint import fmpq, fmpz
 
+from exactgibbs.algebra.fields import RATIONALS
 from exactgibbs.algebra.parsing.numbers import read_count
 from exactgibbs.errors import InputError, UndecidedError
 
@@ -37,12 +39,12 @@ class Enclosure:
     @property
     def lower(self) -> sympy.Rational:
         """A rational that is at most the number."""
-        return _to_sympy(self.low)
+        return RATIONALS.to_sympy(self.low)
 
     @property
     def upper(self) -> sympy.Rational:
         """A rational that is at least the number."""
-        return _to_sympy(self.high)
+        return RATIONALS.to_sympy(self.high)
 
     def proves(self, places: int) -> bool:
         """Whether every number between the bounds rounds alike, to so many decimal places."""
@@ -59,7 +61,7 @@ class Enclosure:
         places = self.digits if digits is None else read_count(digits, "digits")
         if not self.proves(places):
             raise UndecidedError(f"{self} is not proven to round one way at {places} places")
-        return _to_sympy(fmpq(_units(self.low, places), 10**places))
+        return RATIONALS.to_sympy(fmpq(_units(self.low, places), 10**places))
 
     def __str__(self) -> str:
         """Correctly rounded to `digits` places or, if that is not proven, to places that are.
@@ -95,6 +97,8 @@ class Enclosure:
 
     def __contains__(self, number: Operand) -> bool:
         """Whether a number lies between the bounds. It may be any real SymPy constant."""
+        if _infinity(self) or _infinity(number):
+            return _infinity(self) == _infinity(number)
         if isinstance(number, sympy.Expr):
             return bool(self.lower <= number <= self.upper)
         other = self._beside(number)
@@ -106,14 +110,13 @@ class Enclosure:
     # Arithmetic
 
     def _beside(self, other: Operand) -> Enclosure:
-        if isinstance(other, Infinite) or isinstance(self, Infinite):
+        if _infinity(self) or _infinity(other):
             raise InputError("there is no arithmetic with an infinite value")
         if isinstance(other, Enclosure):
             return other
         if not isinstance(other, int | float | Fraction | sympy.Rational):
             raise TypeError(f"an enclosure goes with rational numbers, not with {other!r}")
-        exact = Fraction(str(other)) if isinstance(other, float) else other
-        value = fmpq(exact.numerator, exact.denominator)
+        value = RATIONALS.element(Fraction(str(other)) if isinstance(other, float) else other)
         return Enclosure(value, value, self.digits)
 
     def __add__(self, other: Operand) -> Enclosure:
@@ -153,8 +156,9 @@ class Enclosure:
 
     def _signs_against(self, other: Operand) -> set[int]:
         """The signs that this number less the other may have."""
-        if _is_infinite(self) or _is_infinite(other):
-            return {int(_is_infinite(self)) - int(_is_infinite(other))}
+        mine, theirs = _infinity(self), _infinity(other)
+        if mine or theirs:
+            return {(mine > theirs) - (mine < theirs)}
         gap = self - other
         possible = {-1: gap.low < 0, 0: gap.low <= 0 <= gap.high, 1: gap.high > 0}
         return {sign for sign in possible if possible[sign]}
@@ -186,7 +190,7 @@ class Enclosure:
         """Two enclosures are equal if their bounds are. Against a number, this is a comparison."""
         if isinstance(other, Enclosure):
             return (self.lower, self.upper) == (other.lower, other.upper)
-        if other is sympy.oo or isinstance(other, int | float | Fraction | sympy.Rational):
+        if _infinity(other) or isinstance(other, int | float | Fraction | sympy.Rational):
             return self._has_sign(other, {0})
         return NotImplemented
 
@@ -213,10 +217,7 @@ class Infinite(Enclosure):
         return "oo"
 
     def __float__(self) -> float:
-        return float("inf")
-
-    def __contains__(self, number: Operand) -> bool:
-        return _is_infinite(number)
+        return math.inf
 
     def __reduce__(self) -> tuple[Callable[..., Enclosure], tuple[object, ...]]:
         return Infinite, ()
@@ -229,14 +230,13 @@ def largest(numbers: Iterable[Enclosure]) -> Enclosure:
     return Enclosure(low, high, min(x.digits for x in listed))
 
 
-def _is_infinite(number: Operand) -> bool:
+def _infinity(number: object) -> int:
+    """1 or -1 if a number is infinite, and else 0."""
     if isinstance(number, float):
-        return number == float("inf")
-    return number is sympy.oo or isinstance(number, Infinite)
-
-
-def _to_sympy(value: fmpq) -> sympy.Rational:
-    return sympy.Rational.from_coprime_ints(int(value.p), int(value.q))
+        return (number == math.inf) - (number == -math.inf)
+    if number is sympy.oo or isinstance(number, Infinite):
+        return 1
+    return -1 if number is sympy.S.NegativeInfinity else 0
 
 
 def _units(value: fmpq, places: int) -> fmpz:

@@ -126,3 +126,12 @@ def test_eigenvalues_are_factored_over_the_number_field():
     turning = eg.MarkovChain([[0, P, 1 - P], [1 - P, 0, P], [P, 1 - P, 0]])
     offset = sqrt(-3) * (P - Rational(1, 2))
     assert set(turning.eigenvalues()) == {1, offset - Rational(1, 2), -offset - Rational(1, 2)}
+
+
+@pytest.mark.parametrize("infinity", [float("inf"), sympy.oo])
+def test_an_enclosure_lies_between_the_two_infinities(infinity):
+    wet = eg.example("weather").enclosed(6).stationary_distribution()["wet"]
+    assert -infinity < wet < infinity
+    assert wet != -infinity
+    assert infinity not in wet
+    assert -infinity not in wet
