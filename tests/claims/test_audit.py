@@ -523,3 +523,23 @@ def test_a_report_on_a_wrong_cell_beyond_those_shown(run, form):
     rows[-1][-1] = "1/3"
     result = run(f"A Markov chain has $P = {matrix(';'.join(map(' '.join, rows)))}$.")
     assert "the sum of row 30" in audit_report(result).render(form)
+
+
+WEATHER = f"A Markov chain has $P = {matrix('1/2 1/4 1/4; 1/2 0 1/2; 1/4 1/4 1/2')}$. "
+
+
+@pytest.mark.parametrize(
+    ("text", "status", "what"),
+    [
+        (r"So $\pi = (.3, .2, .4)$.", "fails", "the stationary law"),
+        (r"So $w = (.3, .2, .4)$.", "fails", "the stationary law"),
+        (r"So $\pi = (.400, .199, .400)$.", "fails", "the stationary law"),
+        (f"So $W = {matrix('.40 .20 .39; .40 .19 .40; .39 .20 .40')}$.", "holds", "the power P^5"),
+        (r"After two days it is $(.43, .18, .37)$.", "holds", "the law after 2 steps"),
+        (r"So $x_2 = (.43, .18, .37)$.", "holds", "the law after 2 steps"),
+        (r"So $x = (.438, .188, .375)$.", "holds", "the law after 2 steps"),
+    ],
+)
+def test_a_number_of_steps_that_needs_an_allowance_needs_a_cue(run, text, status, what):
+    [_, table] = run(WEATHER + text).tables
+    assert (table.status, table.what.partition(" from")[0]) == (status, what)

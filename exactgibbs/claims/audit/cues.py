@@ -101,6 +101,7 @@ A_PART = _words(
     r"sub-?stochastic|sub-?matrix|defective|kill|omit|exclud|among the"
     r"|to zero|restrict|delet|remov|taboo"
 )
+SOME_STEPS = _words(r"\b(steps?|after|later|next|powers?|squared?|iterat\w+)\b")
 A_START = _words(r"initial|policy|prior\b|start|begin|current|today|at (time|step) \W*0")
 _WHAT_IS_DOUBTED = (
     r"(transition matri|stochastic|stationary|valid|invariant|probability (vec|matri|dist)"

@@ -44,7 +44,7 @@ def _overrules(claim: Match, other: Match) -> bool:
     if claim.quantity is None:
         return not claim.is_conventional
     is_a_later_law = other.quantity is not None and other.quantity.steps is not None
-    return is_a_later_law and claim.is_spoken_of
+    return is_a_later_law and (claim.is_spoken_of or other.is_searched_for)
 
 
 def _merit(match: Match) -> float:

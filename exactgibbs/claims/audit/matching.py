@@ -78,6 +78,8 @@ class Match:
     """Whether it follows its model at once, with no word of an earlier one."""
     is_spoken_of: bool = False
     """Whether the words round it say what it is, and not only its name."""
+    is_searched_for: bool = False
+    """Whether it is at a number of steps that was only tried, with no word of any in the text."""
     is_whole_side: bool = False
     """Whether `agreement` is about the side that the table is part of, and not its own cells."""
 
@@ -277,6 +279,7 @@ class Comparison(Passage):
                     context = cue + is_near - is_far - quantity.is_one_of_many - bool(note)
                     context += 3 * bool(only)
                     context += quantity.cue is cues.SAME and not self.found.is_alone
+                    is_stated = quantity.steps is None or quantity.steps in clues.steps
                     agreement = Agreement.of(cells, exact).noting(note)
                     match = Match(
                         title,
@@ -291,8 +294,13 @@ class Comparison(Passage):
                         is_of_latest=is_latest or (distance < REACH and not self.is_a_start),
                         is_next_to_model=is_called and self._is_next_to(model),
                         is_spoken_of=quantity.cue.strength("", self.lead[-80:]) > 0,
+                        is_searched_for=not (is_stated or self.speaks_of_steps),
                     )
-                    yield match if match else _allowing_for_rounding(match, source, arrange)
+                    if not match:
+                        match = _allowing_for_rounding(match, source, arrange)
+                    # Some step on the way to a limit fits almost any near miss, given an allowance.
+                    if not (match and match.is_searched_for and match.agreement.note):
+                        yield match
 
     def _doubt(self, quantity: Quantity, source: Source) -> float:
         """Each way in which a likeness might be chance, with the digits that make up for it."""
@@ -313,6 +321,8 @@ class Comparison(Passage):
 
     def _is_said_not_to_be(self, quantity: Quantity) -> bool:
         """A limit of powers is no Cesàro limit, and x_2 is not three steps after x_0."""
+        if quantity.is_limit and self.found.name.startswith("lim_"):
+            return True  # `notation.plain` keeps the subscript only of a limit at a number.
         if quantity.title.startswith(CESARO_LIMIT):
             return any(re.search(r"\\lim(?!.*\\sum)", side) for side in self.found.equation.sides)
         own = re.fullmatch(r"(\w+?)[_^]\(?(\d{1,9})\)?", self.found.name)

@@ -50,6 +50,10 @@ class Passage:
         return bool(cues.INEXACT.search(self.words))
 
     @cached_property
+    def speaks_of_steps(self) -> bool:
+        return bool(cues.SOME_STEPS.search(self.words))
+
+    @cached_property
     def is_a_part(self) -> bool:
         """Whether it is brought in as a matrix from which something has been left out."""
         return bool(cues.A_PART.search(self.lead[-130:]))
