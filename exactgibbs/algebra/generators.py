@@ -49,7 +49,7 @@ class NumberField:
     """The rationals with some real algebraic numbers adjoined, as Q(θ) for one number θ."""
 
     def __init__(self, atoms: Iterable[sympy.Expr]) -> None:
-        self.root = Root.of_rational(0)
+        self.root = Root.of(0)
         self.expression = sympy.S.Zero
         self.atoms: dict[sympy.Expr, fmpq_poly] = {}
         self._written: dict[sympy.Expr, sympy.Expr] = {}

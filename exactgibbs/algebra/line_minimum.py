@@ -50,7 +50,7 @@ def _candidates(
             direction = sign_at(field, slope, {k: gap})
             end = i - 1 if direction > 0 else i
             if direction == 0:
-                yield at_root(Root.of_rational(gap))
+                yield at_root(Root.of(gap))
             elif 0 <= end < len(roots):
                 yield at_root(roots[end])
             else:

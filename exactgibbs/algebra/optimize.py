@@ -253,7 +253,7 @@ class _Search:
 
 
 def _as_root(coordinate: Root | fmpq) -> Root:
-    return coordinate if isinstance(coordinate, Root) else Root.of_rational(coordinate)
+    return coordinate if isinstance(coordinate, Root) else Root.of(coordinate)
 
 
 def _near(coordinate: Root | fmpq) -> fmpq:

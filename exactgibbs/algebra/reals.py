@@ -12,9 +12,10 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import pairwise
 
 import sympy
-from flint import arb, ctx, fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpq_poly
+from flint import arb, ctx, fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpq_poly, fmpz
 
 from exactgibbs.algebra.isolation import isolating_intervals, narrow_interval
 from exactgibbs.algebra.parsing.expressions import MAX_DEGREE
@@ -57,7 +58,10 @@ class Root:
     index: int
 
     @classmethod
-    def of_rational(cls, value: Fraction | fmpq | int) -> Root:
+    def of(cls, value: Root | Fraction | fmpq | int) -> Root:
+        """A rational as a root of degree 1. A root stays as it is."""
+        if isinstance(value, Root):
+            return value
         return cls((-int(value.numerator), int(value.denominator)), 0)
 
     @property
@@ -86,7 +90,11 @@ class Root:
             return sympy.Rational(-self.coefficients[0], self.coefficients[1])
         if self.degree == 2:
             c, b, a = self.coefficients
-            return (-b + (2 * self.index - 1) * sympy.sqrt(b * b - 4 * a * c)) / (2 * a)
+            discriminant = b * b - 4 * a * c
+            # SymPy would take out the square factors by trial division, in Python.
+            outside = math.prod(int(p) ** (e // 2) for p, e in fmpz(discriminant).factor_smooth(15))
+            scale = sympy.Rational(outside if self.index else -outside, 2 * a)
+            return sympy.Rational(-b, 2 * a) + scale * sympy.sqrt(discriminant // outside**2)
         return indexed_root(self.coefficients, self.index)
 
 
@@ -118,11 +126,12 @@ def in_order(roots: set[Root]) -> tuple[list[Root], list[fmpq]]:
         with working_precision(bits):
             ordered = sorted(roots, key=lambda root: root.ball().mid())
             ends = [bounds(root.ball()) for root in ordered]
-        if all(ends[k][1] < ends[k + 1][0] for k in range(len(ends) - 1)):
+        between = [(left[1], right[0]) for left, right in pairwise(ends)]
+        if all(low < high for low, high in between):
             break
     if not ends:
         return [], [fmpq(0)]
-    gaps = [_between(ends[k][1], ends[k + 1][0]) for k in range(len(ends) - 1)]
+    gaps = [_between(low, high) for low, high in between]
     return ordered, [fmpq(ends[0][0].floor() - 1), *gaps, fmpq(ends[-1][1].ceil() + 1)]
 
 
@@ -134,9 +143,7 @@ def _between(low: fmpq, high: fmpq) -> fmpq:
 
 def bounds(ball: arb) -> tuple[fmpq, fmpq]:
     """The ends of a finite ball, as rationals."""
-    middle, radius = (
-        m * fmpq(2) ** int(e) for m, e in (ball.mid().man_exp(), ball.rad().man_exp())
-    )
+    middle, radius = ball.mid().fmpq(), ball.rad().fmpq()
     return middle - radius, middle + radius
 
 
@@ -223,7 +230,7 @@ def sign_of_nonzero(enclose: Enclosure) -> int:
 def as_root(constant: sympy.Expr) -> Root:
     """A real constant made of rationals, radicals and `CRootOf`, as a root."""
     if constant.is_Rational:
-        return Root.of_rational(constant)
+        return Root.of(constant)
     if isinstance(constant, sympy.CRootOf):
         coefficients = tuple(map(int, constant.poly.all_coeffs()[::-1]))
         if constant.index < len(isolating_intervals(coefficients)):

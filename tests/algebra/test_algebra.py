@@ -130,7 +130,7 @@ def test_eigenvalues_are_factored_over_the_number_field():
 
 @pytest.mark.parametrize("infinity", [float("inf"), sympy.oo])
 def test_an_enclosure_lies_between_the_two_infinities(infinity):
-    wet = eg.example("weather").enclosed(6).stationary_distribution()["wet"]
+    wet = eg.MarkovChain([["4/5", "1/5"], ["1/2", "1/2"]]).enclosed(6).stationary_distribution()[1]
     assert -infinity < wet < infinity
     assert wet != -infinity
     assert infinity not in wet

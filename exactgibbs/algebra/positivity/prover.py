@@ -245,8 +245,8 @@ class Prover:
         roots = {}
         for k in {*variables_of(top), *variables_of(bottom)}:
             value = values[k] if isinstance(values[k], fmpq | reals.Root) else fmpq(1)
-            roots[k] = value if isinstance(value, reals.Root) else reals.Root.of_rational(value)
-        if reals.value_at(bottom, roots) == reals.Root.of_rational(0):
+            roots[k] = value if isinstance(value, reals.Root) else reals.Root.of(value)
+        if reals.value_at(bottom, roots) == reals.Root.of(0):
             return fmpq(1)
         root = reals.value_at(top, roots, bottom)
         return root.rational if root.degree == 1 else root

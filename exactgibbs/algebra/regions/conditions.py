@@ -110,7 +110,7 @@ def parameters_at(field: FunctionField, point: Point) -> dict[sympy.Symbol, symp
 def parameter_at(field: FunctionField, variable: int, value: Coordinate) -> sympy.Expr:
     """The value of a parameter when its generator has this value."""
     if isinstance(value, fmpq):
-        value = Root.of_rational(value)
+        value = Root.of(value)
     number = value.to_sympy() if isinstance(value, Root) else value
     rate = field.generators[variable].rate
     if rate is None:

@@ -46,6 +46,8 @@ class FieldMap:
             return self.target.quotient(0)
         if self.source is self.target:
             return self.target.quotient(polynomial)
+        if polynomial.is_constant():
+            return self.target.element(polynomial.leading_coefficient())
         used = [(self.images[k], k, int(d)) for k, d in enumerate(polynomial.degrees()) if d > 0]
         require("digits", sum(d * _digits(image) for image, _, d in used), "this substitution")
         tops = [_scaled_powers(image, degree) for image, _, degree in used]

@@ -80,7 +80,7 @@ def _is_zero_at(polynomial: fmpq_mpoly, roots: dict[int, Root]) -> bool:
         polynomial %= root.minimal_polynomial(polynomial.context().gen(k))
     if sum(degree > 0 for degree in polynomial.degrees()) <= 1:
         return not polynomial
-    return reals.value_at(polynomial, roots) == Root.of_rational(0)
+    return reals.value_at(polynomial, roots) == Root.of(0)
 
 
 def _coordinate(field: FunctionField, point: Point, k: int) -> Coordinate:
@@ -247,7 +247,7 @@ def cut_line(
         root for p in polynomials if field.variables(p) for root in roots_of(field, p, variable)
     }
     if field.generators[variable].rate:
-        roots.add(Root.of_rational(0))
+        roots.add(Root.of(0))
     return reals.in_order(roots)
 
 
