@@ -147,17 +147,26 @@ def _rows(value: object, write: Callable[[object], str], indent: str) -> str:
     return "[\n" + ",\n".join(f"{indent}  {write(row)}" for row in value) + f"\n{indent}]"
 
 
+def require_version(document: Document) -> None:
+    """Refuse a format that this release does not know."""
+    version = value_of(document, "version", int, default=VERSION)
+    if not 1 <= version <= VERSION:
+        upgrade = "; upgrade exactgibbs" if version > VERSION else ""
+        raise InputError(
+            f"it is in format version {version}, and this exactgibbs reads up to version "
+            f"{VERSION}{upgrade}"
+        )
+
+
 def require_keys(document: Document, known: Collection[str], owner: str) -> None:
     """Refuse a key that would otherwise be ignored."""
     for key in document:
         if key not in known:
             by_case = {name.casefold(): name for name in known}
             close = get_close_matches(key[:100].casefold(), by_case, 1)
-            advice = f"did you mean {by_case[close[0]]!r}?" if close else ""
-            raise InputError(
-                f"{listing([key])} is not a key of {owner}; "
-                + (advice or f"its keys are {', '.join(known)}")
-            )
+            keys = f"its keys are {', '.join(known)}"
+            advice = f"did you mean {by_case[close[0]]!r}?" if close else keys
+            raise InputError(f"{listing([key])} is not a key of {owner}; {advice}")
 
 
 def value_of(document: Document, key: str, *kinds: type, default: Any = None) -> Any:

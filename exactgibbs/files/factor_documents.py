@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
 
 import sympy
@@ -15,9 +15,7 @@ from exactgibbs.gibbs.model import Model
 from exactgibbs.gibbs.networks import spin_systems
 from exactgibbs.gibbs.networks.definitions import GivenFactor
 from exactgibbs.gibbs.networks.factor_graph import FactorGraph
-from exactgibbs.tables.options import NumberOptions
 from exactgibbs.tables.source import naming
-from exactgibbs.tables.table import Labels
 
 ReadCells = Callable[[list[object]], list[object]]
 """Turns nested lists of cells as they are written into those that a constructor takes."""
@@ -33,26 +31,21 @@ _ON_GRAPHS: dict[str, tuple[Callable[..., spin_systems.Definition], dict[str, ob
 GRAPH_KEYS = ("edges", "model", "coupling", "field", "colours", "activity", "blocks")
 
 
-def read_factor_tables(
-    document: Document, variables: Mapping[str, Labels], read: ReadCells, options: NumberOptions
-) -> Model:
-    """The model of a file with `[[factors]]`."""
+def read_factors(document: Document, read: ReadCells) -> list[GivenFactor]:
+    """The `[[factors]]` of a file."""
     factors: list[GivenFactor] = []
     for number, part in enumerate(tables_of(document, "factors"), 1):
         with naming(f"factor {number}"):
             require_keys(part, ("on", "table", "name"), "a factor")
             if "on" not in part or "table" not in part:
                 raise InputError("it needs the variables that it is `on`, and a table")
-            table, name = (
-                read(value_of(part, "table", list)),
-                value_of(part, "name", str, default=""),
-            )
-            factors.append((value_of(part, "on", str, list), table, name))
-    return Model.from_factors(variables, factors, **options)
+            on, table = value_of(part, "on", str, list), read(value_of(part, "table", list))
+            factors.append((on, table, value_of(part, "name", str, default="")))
+    return factors
 
 
-def read_graph_model(document: Document, read: ReadCells, options: NumberOptions) -> Model:
-    """The model of a file with `edges`."""
+def read_graph_model(document: Document, read: ReadCells) -> spin_systems.Definition:
+    """The variables and factors of a file with `edges`."""
     name = value_of(document, "model", str, default="").lower().replace("_", "-").replace(" ", "-")
     if name not in _ON_GRAPHS:
         raise InputError(f"edges need a model, which is one of {listing(_ON_GRAPHS)}")
@@ -68,7 +61,7 @@ def read_graph_model(document: Document, read: ReadCells, options: NumberOptions
         else:
             arguments.append(read([written])[0])
     edges = list(map(read_label, value_of(document, "edges", list)))
-    return Model.from_factors(*define(edges, *arguments), **options)
+    return define(edges, *arguments)
 
 
 def with_blocks(model: Model, document: Document) -> Model:
@@ -79,9 +72,8 @@ def with_blocks(model: Model, document: Document) -> Model:
         blocked = model.blocked(*blocks)
     graph = blocked.definition
     assert isinstance(graph, FactorGraph)
-    if all(type(block) is list for block in blocks) and set().union(*blocks) == set(
-        model.variables
-    ):
+    are_lists = all(type(block) is list for block in blocks)
+    if are_lists and set().union(*blocks) == set(model.variables):
         graph = replace(graph, blocks=[tuple(map(graph.space.position, b)) for b in blocks])
     return Model.from_system(graph, Provenance(model.notes, model.caveat))
 
@@ -90,19 +82,16 @@ def written_factors(graph: FactorGraph, write: Callable[[sympy.Expr], object]) -
     """The keys `factors` and, unless each variable is redrawn alone and in turn, `blocks`."""
 
     def nested(cells: list[object], scope: tuple[int, ...]) -> list[object]:
+        if len(scope) == 1:
+            return cells
         size = graph.space.shape[scope[0]]
-        return (
-            cells if len(scope) == 1 else [nested(cells[x::size], scope[1:]) for x in range(size)]
-        )
+        return [nested(cells[x::size], scope[1:]) for x in range(size)]
 
-    factors = [
-        ({"name": factor.name} if factor.name else {})
-        | {
-            "on": list(graph.names_of(factor.scope)),
-            "table": nested(list(map(write, graph.entries(factor))), factor.scope),
-        }
-        for factor in graph.factors
-    ]
+    factors = []
+    for factor in graph.factors:
+        name = {"name": factor.name} if factor.name else {}
+        table = nested(list(map(write, graph.entries(factor))), factor.scope)
+        factors.append({**name, "on": list(graph.names_of(factor.scope)), "table": table})
     if list(graph.blocks) == [(v,) for v in range(len(graph.space.shape))]:
         return {"factors": factors}
     return {"blocks": [list(graph.names_of(block)) for block in graph.blocks], "factors": factors}

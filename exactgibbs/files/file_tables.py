@@ -51,9 +51,7 @@ class FileTables:
 
     def rows(self, rows: Sequence[Cells]) -> Sequence[Cells]:
         """Rows that belong together, and may differ in length."""
-        if self.renaming:
-            rows = [[symbols.renamed_cell(cell, self.renaming) for cell in row] for row in rows]
-        return as_numerals(rows, self.is_rounding)
+        return as_numerals(symbols.renamed_rows(rows, self.renaming), self.is_rounding)
 
     def nested(self, written: list[object]) -> list[object]:
         """The cells of lists that are nested to any depth."""
@@ -111,19 +109,12 @@ class FileTables:
             require_keys(part, ("target", "given", "table", "name", "normalize"), "a conditional")
             if "target" not in part or "table" not in part:
                 raise InputError("it needs a target and a table, or a target and coefficients")
-            heading = Conditional(
-                value_of(part, "target", str, list),
-                value_of(part, "given", str, list, default=[]),
-                {(): ()},
-                name=value_of(part, "name", str),
-            )
-            return Conditional(
-                heading.target,
-                heading.given,
-                self._slices(part["table"], heading, space),
-                name=heading.name,
-                normalize=value_of(part, "normalize", bool, default=False),
-            )
+            target, name = value_of(part, "target", str, list), value_of(part, "name", str)
+            given = value_of(part, "given", str, list, default=[])
+            heading = Conditional(target, given, {(): ()}, name=name)
+            slices = self._slices(part["table"], heading, space)
+            normalize = value_of(part, "normalize", bool, default=False)
+            return Conditional(target, given, slices, name=name, normalize=normalize)
 
     def _regression(self, part: Document) -> Conditional:
         """It is multinomial if its intercept is a table, by value."""
@@ -161,10 +152,8 @@ class FileTables:
                     f"its table has {len(cells):,} rows, and needs one for each of the "
                     f"{len(keys):,} settings of what it is given"
                 )
-            if len(cells[0]) != len(values):
-                raise InputError(
-                    f"it has {len(cells[0]):,} probabilities, for {len(values):,} values"
-                )
+            if (width := len(cells[0])) != len(values):
+                raise InputError(f"it has {width:,} probabilities, for {len(values):,} values")
             return dict(zip(keys, cells, strict=True)), table.notes
 
         found, notes = choose("its table", [self.table(written, heading.name, {})], slices)

@@ -13,7 +13,7 @@ from exactgibbs.chains.chain import MarkovChain
 from exactgibbs.chains.values import StateValues
 from exactgibbs.display import label_text
 from exactgibbs.errors import GIVE_VALUES, InputError, NeedsValuesError, advice
-from exactgibbs.files.explicit import rows_of
+from exactgibbs.files.explicit.assembly import rows_of
 from exactgibbs.tables.options import ReadingOptions
 from exactgibbs.tables.source import naming
 

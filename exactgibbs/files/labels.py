@@ -16,7 +16,7 @@ import sympy
 from exactgibbs.algebra.parsing.expressions import parse_expression
 from exactgibbs.display import as_text
 from exactgibbs.errors import InputError, listing
-from exactgibbs.files.documents import Unquoted, require_keys
+from exactgibbs.files.documents import Document, Unquoted, require_keys, value_of
 from exactgibbs.tables.table import Labels, read_labels
 
 _TAGGED: dict[str, tuple[type, Callable[[Any], Any], Callable[[Any], Hashable]]] = {
@@ -37,7 +37,7 @@ _TAGGED: dict[str, tuple[type, Callable[[Any], Any], Callable[[Any], Hashable]]]
 }
 
 
-def write_label(label: Any) -> Any:
+def write_label(label: Any) -> object:
     if type(label).__module__ == "numpy" and label.dtype.kind in "biufU":
         label = label.item()
     if type(label) in (str, bool) or (type(label) is int and label.bit_length() < 10_000):
@@ -75,3 +75,9 @@ def read_label_list(written: object, owner: str) -> Labels:
     if type(written) is not list:
         raise InputError(f"the labels of {owner} must be a list, not {listing([written])}")
     return read_labels(list(map(read_label, written)), owner)
+
+
+def read_variables(document: Document) -> dict[str, Labels]:
+    """The values of each variable in the table `variables`, if there is one."""
+    written = value_of(document, "variables", dict, default={})
+    return {name: read_label_list(values, name) for name, values in written.items()}

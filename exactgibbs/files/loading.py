@@ -7,16 +7,11 @@ from typing import Unpack
 from exactgibbs.chains.chain import MarkovChain
 from exactgibbs.collector import uncollected
 from exactgibbs.errors import InputError
-from exactgibbs.files import explicit, networks
 from exactgibbs.files.model_file import PARSERS, ModelFile, number_options
 from exactgibbs.gibbs.model import Model
 from exactgibbs.tables import Table, choose, readings
 from exactgibbs.tables.options import ReadingOptions, require_known
 from exactgibbs.tables.source import FileName, as_path, format_of, naming, read_text
-
-__all__ = ["ModelFile", "load", "load_pair", "printed_pair"]
-
-_NETWORKS = {".bif": networks.read_bif, ".uai": networks.read_uai}
 
 
 @uncollected
@@ -32,16 +27,20 @@ def load(path: FileName, **options: Unpack[ReadingOptions]) -> Model | MarkovCha
     """
     require_known(options)
     suffix = format_of(path := as_path(path))
-    if suffix not in (*PARSERS, *_NETWORKS, ".drn", ".tra"):
+    if suffix not in (*PARSERS, ".bif", ".uai", ".drn", ".tra"):
         tables = readings(path, "P", options)
         with naming(path):
             return MarkovChain(tables, **options)
     with naming(path):
+        if suffix in PARSERS:
+            return ModelFile.read(path).subject(**options)
+        from exactgibbs.files import networks  # Few commands need these readers.
+        from exactgibbs.files.explicit import drn, tra
+
         if suffix in (".drn", ".tra"):
-            return explicit.load(path, options)
-        if suffix in _NETWORKS:
-            return _NETWORKS[suffix](read_text(path), number_options(options))
-        return ModelFile.read(path).subject(**options)
+            return (drn.read if suffix == ".drn" else tra.read)(path, options)
+        read = networks.read_bif if suffix == ".bif" else networks.read_uai
+        return read(read_text(path), number_options(options))
 
 
 def load_pair(a_path: FileName, b_path: FileName, **options: Unpack[ReadingOptions]) -> Model:

@@ -14,7 +14,7 @@ from exactgibbs.errors import InputError
 from exactgibbs.files import annotating, documents, factor_documents, symbols
 from exactgibbs.files.documents import Document, require_keys, tables_of, value_of
 from exactgibbs.files.file_tables import FileTables
-from exactgibbs.files.labels import read_label, read_label_list
+from exactgibbs.files.labels import read_label, read_label_list, read_variables
 from exactgibbs.gibbs.conditional import Conditional
 from exactgibbs.gibbs.construct import read_conditionals
 from exactgibbs.gibbs.data import RECORD_OPTIONS, RecordOptions
@@ -38,17 +38,10 @@ class ModelFile:
     """A document that describes a model or a chain."""
 
     def __init__(self, document: Document, folder: Path) -> None:
-        version = value_of(document, "version", int, default=documents.VERSION)
-        if not 1 <= version <= documents.VERSION:
-            upgrade = "; upgrade exactgibbs" if version > documents.VERSION else ""
-            raise InputError(
-                f"it is in format version {version}, and this exactgibbs reads up to version "
-                f"{documents.VERSION}{upgrade}"
-            )
+        documents.require_version(document)
         self.document, self.kind = document, _kind_of(document)
-        self.title, self.about, self.source = (
-            value_of(document, k, str, default="") for k in _TEXTS
-        )
+        texts = (value_of(document, key, str, default="") for key in _TEXTS)
+        self.title, self.about, self.source = texts
         self.tables = FileTables(folder, symbols.read_symbols(document))
         self.resolved = self.tables.resolved
 
@@ -69,12 +62,13 @@ class ModelFile:
         subject = _KINDS[self.kind].build(self, options)
         if isinstance(subject, MarkovChain):
             subject = annotating.annotated(subject, self.document, self.tables.renaming)
-        elif "reachable_from" in self.document:
-            start = self.document["reachable_from"]
-            with naming("reachable_from"):
-                subject = subject.reachable_from(
-                    start if type(start) is dict else read_label(start)
-                )
+        else:
+            subject = factor_documents.with_blocks(subject, self.document)
+            if "reachable_from" in self.document:
+                start = self.document["reachable_from"]
+                with naming("reachable_from"):
+                    state = start if type(start) is dict else read_label(start)
+                    subject = subject.reachable_from(state)
         subject.notes = tuple(dict.fromkeys((*self.tables.notes, *subject.notes)))
         return subject
 
@@ -85,9 +79,7 @@ class ModelFile:
         merged = {key: value_of(document, key, _OPTION_TYPES.get(key, bool)) for key in keys}
         merged |= {key: value for key, value in given.items() if value is not None}
         merged["normalize"] = document.get("normalize") or given.get("normalize", False)
-        if stated := value_of(document, "assume", str, list, default=[]):
-            own = symbols.renamed_assumptions([stated], self.tables.renaming)
-            merged["assume"] = [own, given.get("assume")]
+        merged["assume"] = symbols.assumptions(document, self.tables.renaming, given.get("assume"))
         return cast(ReadingOptions, merged)
 
     def table(self, key: str, options: ReadingOptions) -> Readings:
@@ -95,10 +87,10 @@ class ModelFile:
 
     @property
     def variables(self) -> dict[str, Labels]:
-        written = value_of(self.document, "variables", dict, default={})
-        if not written and self.kind in ("conditionals", "network", "factors"):
+        variables = read_variables(self.document)
+        if not variables and self.kind in ("conditionals", "network", "factors"):
             raise InputError(f"{self.kind} need the table [variables], of each one's values")
-        return {name: read_label_list(values, name) for name, values in written.items()}
+        return variables
 
     @property
     def states(self) -> Labels | None:
@@ -140,21 +132,17 @@ def _conditionals(file: ModelFile, options: ReadingOptions) -> Model:
 
 def _network(file: ModelFile, options: ReadingOptions) -> Model:
     nodes = file.conditionals(Product(file.variables))
-    model = Model.from_network(file.variables, nodes, **number_options(options))
-    return factor_documents.with_blocks(model, file.document)
+    return Model.from_network(file.variables, nodes, **number_options(options))
 
 
 def _factors(file: ModelFile, options: ReadingOptions) -> Model:
-    model = factor_documents.read_factor_tables(
-        file.document, file.variables, file.tables.nested, number_options(options)
-    )
-    return factor_documents.with_blocks(model, file.document)
+    factors = factor_documents.read_factors(file.document, file.tables.nested)
+    return Model.from_factors(file.variables, factors, **number_options(options))
 
 
 def _on_graph(file: ModelFile, options: ReadingOptions) -> Model:
-    read = file.tables.nested
-    model = factor_documents.read_graph_model(file.document, read, number_options(options))
-    return factor_documents.with_blocks(model, file.document)
+    variables, factors = factor_documents.read_graph_model(file.document, file.tables.nested)
+    return Model.from_factors(variables, factors, **number_options(options))
 
 
 def _matrix(file: ModelFile, options: ReadingOptions) -> MarkovChain:
@@ -179,9 +167,8 @@ def _paths(file: ModelFile, options: ReadingOptions) -> MarkovChain:
     paths = file.resolved(paths) if type(paths) is str else list(map(read_label, paths))
     absorbing = map(read_label, value_of(document, "absorbing", list, default=[]))
     own = cast(ReadingOptions, {key: options.get(key) for key in PATH_OPTIONS})
-    space, matrix, provenance = read_paths(
-        paths, file.states, document.get("prior", 0), list(absorbing), own
-    )
+    prior = document.get("prior", 0)
+    space, matrix, provenance = read_paths(paths, file.states, prior, list(absorbing), own)
     return MarkovChain.from_engine(Engine(space, matrix), provenance.notes)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import product
 from typing import NamedTuple
 
 from exactgibbs.algebra.parsing.floats import as_numerals
@@ -147,7 +148,7 @@ def _bif_conditional(
         if whole is not None:  # The variable itself is slowest, and its last parent fastest.
             if len(whole) != (size := len(keys) * len(values[target])):
                 raise InputError(f"its table has {len(whole)} entries, and needs {size}")
-            order = _last_fastest([values[name] for name in parents])
+            order = product(*(values[name] for name in parents))
             lines = {key: whole[k :: len(keys)] for k, key in enumerate(order)} | lines
         if odd := lines.keys() - set(keys):
             raise InputError(f"{listing(odd, 1)} are not values of ({', '.join(parents)})")
@@ -156,10 +157,6 @@ def _bif_conditional(
         rows = as_numerals([lines.get(key, default or []) for key in keys])
         labels = tuples_of([variables[name] for name in parents])
         return Conditional(target, parents, dict(zip(labels, rows, strict=True)))
-
-
-def _last_fastest(domains: Sequence[Sequence[str]]) -> list[tuple[str, ...]]:
-    return [values[::-1] for values in tuples_of(domains[::-1])]
 
 
 def read_uai(text: str, options: NumberOptions) -> Model:
@@ -206,7 +203,7 @@ def _uai_network(
 ) -> Model:
     """A scope ends with the child, which is fastest. pgmpy writes the first variable fastest."""
 
-    def read(*, as_pgmpy: bool) -> Model:
+    def read(options: NumberOptions, *, as_pgmpy: bool) -> Model:
         conditionals = []
         for space, table in zip(spaces, tables, strict=True):
             *parents, child = space.variables
@@ -221,13 +218,7 @@ def _uai_network(
         note = "the tables sum to 1 only with their first variable fastest, and were read so"
         return Model.from_system(graph, provenance.after((note,) if as_pgmpy else ()))
 
-    if options.get("normalize"):  # The sums tell the order, so they get their say first.
+    for as_pgmpy in (False, True):  # The sums tell the order, so nothing is rescaled at first.
         with suppress(InputError):
-            return _uai_network(variables, spaces, tables, options | {"normalize": False})
-        return read(as_pgmpy=False)
-    try:
-        return read(as_pgmpy=False)
-    except InputError:
-        with suppress(InputError):
-            return read(as_pgmpy=True)
-        raise
+            return read(options | {"normalize": False}, as_pgmpy=as_pgmpy)
+    return read(options, as_pgmpy=False)

@@ -12,9 +12,10 @@ from exactgibbs.algebra.regions.region import Region
 from exactgibbs.chains.chain import MarkovChain
 from exactgibbs.display import as_text
 from exactgibbs.errors import ExactGibbsError, InputError
-from exactgibbs.files import annotating, documents, explicit, symbols
+from exactgibbs.files import annotating, documents, symbols
 from exactgibbs.files.atomic import write_atomically
 from exactgibbs.files.documents import Document
+from exactgibbs.files.explicit.assembly import rows_of
 from exactgibbs.files.factor_documents import written_factors
 from exactgibbs.files.labels import write_label
 from exactgibbs.files.model_file import ModelFile
@@ -23,11 +24,13 @@ from exactgibbs.gibbs.networks.factor_graph import FactorGraph
 from exactgibbs.tables.source import FileName, as_path, format_of, naming, require_size
 from exactgibbs.tables.table import Labels
 
+Subject = Model | MarkovChain
+
 _DENSE_UP_TO = 12
 
 
 def save(
-    subject: Model | MarkovChain, path: FileName, *, dialect: str = "prism", numbered: bool = False
+    subject: Subject, path: FileName, *, dialect: str = "prism", numbered: bool = False
 ) -> None:
     """Write a `.toml`, `.json`, `.drn`, `.drn.gz` or `.tra` file, atomically.
 
@@ -41,11 +44,13 @@ def save(
     >>> eg.load(folder / "weather.toml").matrix == weather.matrix
     True
     """
+    from exactgibbs.files.explicit import drn, tra  # Few commands need these writers.
+
     path = as_path(path)
     suffix = format_of(path) if format_of(path) in (".drn", ".tra") else path.suffix.lower()
     contents: Mapping[Path, str | bytes]
     with naming(path):
-        if not isinstance(subject, Model | MarkovChain):
+        if not isinstance(subject, Subject):
             raise InputError(f"only a model or a chain can be saved, not {type(subject).__name__}")
         if suffix in (".toml", ".json"):
             document = _document(subject, sparse=False)
@@ -57,36 +62,32 @@ def save(
         elif isinstance(subject, Model):
             raise InputError(f"a {suffix} file holds a chain; save one of the model's scans")
         elif suffix == ".tra":
-            contents = explicit.tra.files(subject, path, dialect, numbered)
+            contents = tra.files(subject, path, dialect, numbered)
         else:
-            contents = {path: explicit.drn_file(path, _document(subject, sparse=True))}
+            contents = {path: drn.content(_document(subject, sparse=True), path)}
     for name, content in contents.items():
         write_atomically(name, content)
 
 
-def _document(subject: Model | MarkovChain, *, sparse: bool) -> Document:
-    renaming, table = symbols.write_symbols(subject.parameters)
+def _document(subject: Subject, *, sparse: bool) -> Document:
+    renaming, explained = symbols.write_symbols(subject.parameters)
     writer = _Writer(renaming)
-    document: Document = {"version": documents.VERSION}
-    document |= (
-        writer.model(subject) if isinstance(subject, Model) else writer.chain(subject, sparse)
-    )
-    if table:
-        document["symbols"] = table
+    tables = writer.model(subject) if isinstance(subject, Model) else writer.chain(subject, sparse)
+    document: Document = {"version": documents.VERSION, **tables}
+    if explained:
+        document["symbols"] = explained
     if not writer.rational:
-        _complete(document, subject, writer)
+        _complete(document, subject, renaming)
     return document
 
 
-def _complete(document: Document, subject: Model | MarkovChain, writer: _Writer) -> None:
+def _complete(document: Document, subject: Subject, renaming: symbols.Renaming) -> None:
     """Add the assumptions that the entries do not imply, and see that the formulas read back."""
     try:
         bare = ModelFile(document, Path()).subject()
         implied = set(_inequalities(bare))
         if needed := [part for part in _inequalities(subject, bare) if part not in implied]:
-            document["assume"] = [
-                _relation_text(symbols.renamed(part, writer.renaming)) for part in needed
-            ]
+            document["assume"] = [_relation_text(symbols.renamed(x, renaming)) for x in needed]
             ModelFile(document, Path()).subject()
     except ExactGibbsError as error:
         raise InputError(f"it cannot be saved, as it would not load again: {error}") from None
@@ -98,18 +99,13 @@ def _relation_text(relation: sympy.Basic) -> str:
     return as_text(relation)
 
 
-def _inequalities(
-    subject: Model | MarkovChain, bare: Model | MarkovChain | None = None
-) -> list[sympy.Basic]:
+def _inequalities(subject: Subject, bare: Subject | None = None) -> list[sympy.Basic]:
     """What bounds the parameters. A scan's matrix does not show all of its conditionals' signs."""
     if isinstance(subject, Model):
         return list(subject.assumptions)
     region = subject.engine.region
-    same = (
-        isinstance(bare, MarkovChain)
-        and region.admissible_where == bare.engine.region.admissible_where
-    )
-    if same and not region.eliminated:
+    implied = bare.engine.region.admissible_where if isinstance(bare, MarkovChain) else None
+    if implied == region.admissible_where and not region.eliminated:
         return []
     matrix = subject.engine.transitions.matrix
     weights = [weight for u in matrix.nodes for weight in matrix.rows[u].values()]
@@ -129,7 +125,7 @@ class _Writer:
             self.rational = False
             text = as_text(symbols.renamed(value, self.renaming))
             return f"({text})" if text.lower() == "n/a" else text
-        if max(value.p, value.q).bit_length() < 53:
+        if max(abs(value.p), value.q).bit_length() < 53:
             return value.p if value.q == 1 else f"{value.p}/{value.q}"
         parse_expression(text := as_text(value))  # It must be within the limits on input.
         return text
@@ -155,13 +151,13 @@ class _Writer:
             | {"table": self.rows(c.table.values())}  # type: ignore[union-attr]
             for c in conditionals
         ]
-        states = (
-            {} if system.is_product else {"states": list(map(write_label, system.space.labels))}
-        )
-        return {**states, "variables": _variables(variables), "conditionals": parts}
+        document = {"variables": _variables(variables), "conditionals": parts}
+        if system.is_product:
+            return document
+        return {"states": list(map(write_label, system.space.labels)), **document}
 
     def chain(self, chain: MarkovChain, sparse: bool) -> Document:
-        states, rows = list(map(write_label, chain.states)), explicit.rows_of(chain)
+        states, rows = list(map(write_label, chain.states)), rows_of(chain)
         document: Document = {"states": states}
         if sparse or (len(states) > _DENSE_UP_TO and 4 * sum(map(len, rows)) < len(states) ** 2):
             document["transitions"] = [

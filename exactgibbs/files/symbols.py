@@ -4,12 +4,13 @@ A formula can hold only plain names. A SymPy symbol that has another kind of nam
 its own, is written under a plain name, which the document's `symbols` table explains.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 import sympy
 
 from exactgibbs.algebra.parsing.expressions import parameter_name, parse_expression
 from exactgibbs.algebra.parsing.numbers import read_number
+from exactgibbs.algebra.parsing.rows import Cells
 from exactgibbs.algebra.regions.assumptions import Assumptions, read_relations
 from exactgibbs.algebra.sympy_bridge import stated_assumptions
 from exactgibbs.errors import InputError, listing
@@ -83,19 +84,26 @@ def renamed(expression: sympy.Basic, renaming: Renaming) -> sympy.Basic:
     return expression.func(*(renamed(part, renaming) for part in expression.args), evaluate=False)
 
 
-def renamed_cell(cell: object, renaming: Renaming) -> object:
-    """A cell in the symbols that its names stand for. A bad one is left for its table to report."""
-    try:
-        number = read_number(cell)
-    except InputError:
-        return cell
-    return renamed(number, renaming) if isinstance(number, sympy.Expr) else cell
+def renamed_rows(rows: Sequence[Cells], renaming: Renaming) -> Sequence[Cells]:
+    """Cells in the symbols that their names stand for. A bad one is left for its table's error."""
+
+    def renamed_cell(cell: object) -> object:
+        try:
+            number = read_number(cell)
+        except InputError:
+            return cell
+        return renamed(number, renaming) if isinstance(number, sympy.Expr) else cell
+
+    return [list(map(renamed_cell, row)) for row in rows] if renaming else rows
 
 
-def renamed_assumptions(assumptions: Assumptions, renaming: Renaming) -> Assumptions:
-    if not renaming:
-        return assumptions
-    return [
-        sympy.Rel(renamed(left, renaming), renamed(right, renaming), operator, evaluate=False)
-        for left, operator, right in read_relations(assumptions)
-    ]
+def assumptions(document: Document, renaming: Renaming, given: Assumptions) -> Assumptions:
+    """Those that a document states, in the symbols that its names stand for, and the given ones."""
+    if not (stated := value_of(document, "assume", str, list)):
+        return given
+    if renaming:
+        stated = [
+            sympy.Rel(renamed(left, renaming), renamed(right, renaming), operator, evaluate=False)
+            for left, operator, right in read_relations(stated)
+        ]
+    return [stated, given]

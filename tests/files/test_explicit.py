@@ -10,6 +10,7 @@ from sympy import Rational
 
 import exactgibbs as eg
 from exactgibbs import files
+from exactgibbs.files.explicit.assembly import rows_of
 
 p, cost = sympy.symbols("p cost")
 
@@ -189,7 +190,7 @@ def test_a_file_of_many_pieces(tmp_path, name):
     }
     chain = eg.MarkovChain.from_weights(rows)
     chain.save(path := tmp_path / name)
-    assert files.explicit.rows_of(eg.load(path)) == files.explicit.rows_of(chain)
+    assert rows_of(eg.load(path)) == rows_of(chain)
     lines = path.read_text().split("\n")
     path.write_text("\n".join([*lines[:15_000], "oops", *lines[15_000:]]))
     with pytest.raises(eg.InputError, match="line 15001 is 'oops'"):

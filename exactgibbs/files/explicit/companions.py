@@ -204,11 +204,8 @@ def _state_files(engine: Engine) -> dict[str, str]:
     if all(type(state) is int and state == k for k, state in enumerate(states)):
         return {}
     kinds = {type(x) for values in variables.values() for x in values}
-    if (
-        not variables
-        or not kinds <= {int, bool}
-        or not all(re.fullmatch(_NAME, n) for n in variables)
-    ):
+    are_plain = all(re.fullmatch(_NAME, name) for name in variables)
+    if not (variables and are_plain and kinds <= {int, bool}):
         raise _not_held("labels for states, but for variables that are whole numbers or truths")
     lines = [f"{u}:{_JSON.encode(state)}" for u, state in enumerate(states)]
     text = "\n".join([f"({','.join(variables)})", *lines, ""])

@@ -5,6 +5,7 @@ It may hold formulas. Names of states and assumptions have no place in it, and r
 
 from __future__ import annotations
 
+import gzip
 import json
 import re
 from array import array
@@ -25,11 +26,11 @@ from exactgibbs.chains.states import Listed
 from exactgibbs.errors import InputError, excerpt, listing
 from exactgibbs.files import symbols
 from exactgibbs.files.annotating import read_amount
-from exactgibbs.files.documents import VERSION, Document, parse_json, require_keys, value_of
+from exactgibbs.files.documents import Document, parse_json, require_keys, require_version
 from exactgibbs.files.explicit import scanning
 from exactgibbs.files.explicit.assembly import Listing, counted, read_matrix
 from exactgibbs.files.explicit.scanning import INDEX, unexpected
-from exactgibbs.files.labels import read_label_list
+from exactgibbs.files.labels import read_label_list, read_variables
 from exactgibbs.tables.options import ReadingOptions
 from exactgibbs.tables.source import naming
 
@@ -78,15 +79,11 @@ def read(path: Path, options: ReadingOptions) -> MarkovChain:
         carried = _carried(header)
         renaming = symbols.read_symbols(carried)
         states = _states(carried, len(kinds), options)
-        if stated := value_of(carried, "assume", str, list, default=[]):
-            own = symbols.renamed_assumptions([stated], renaming)
-            options = {**options, "assume": [own, options.get("assume")]}
+        assume = symbols.assumptions(carried, renaming, options.get("assume"))
     row_kinds, cells = numbered(block.cells for block in blocks)
-    rows = (
-        [[symbols.renamed_cell(x, renaming) for x in row] for row in cells] if renaming else cells
-    )
+    rows = symbols.renamed_rows(cells, renaming)
     listed = Listing(targets, array("i", map(row_kinds.__getitem__, kinds)), rows)
-    matrix, notes = read_matrix(listed, options)
+    matrix, notes = read_matrix(listed, {**options, "assume": assume})
     rewards = _rewards(sections.get("reward_models", ""), blocks, kinds, renaming)
     annotations = Annotations(_labels(blocks, kinds), rewards)
     return MarkovChain.from_engine(Engine(states, matrix, annotations), notes)
@@ -145,8 +142,7 @@ def _order(states: Sequence[int], size: int) -> list[int]:
     for place, u in enumerate(states):
         if places.setdefault(scanning.require_state(u, size), place) != place:
             raise InputError(f"the state {u} is given twice")
-    if len(places) < max(size, 1):
-        raise scanning.idle_state(next(u for u in count() if u not in places))
+    scanning.require_moves(places, max(size, 1))
     return [places[u] for u in range(size)]
 
 
@@ -219,8 +215,7 @@ def _carried(header: str) -> Document:
     comment = re.search(f"^{_COMMENT}(.*)", header, re.MULTILINE)
     carried = parse_json(comment[1]) if comment else {}
     require_keys(carried, _CARRIED, "the comment")
-    if not 1 <= (version := value_of(carried, "version", int, default=VERSION)) <= VERSION:
-        raise InputError(f"it is in format version {version}; upgrade exactgibbs")
+    require_version(carried)
     return carried
 
 
@@ -230,12 +225,17 @@ def _states(carried: Document, size: int, options: ReadingOptions) -> Listed:
     states = Listed(read_label_list(carried["states"], "the states"))
     if states.count != size:
         raise InputError(f"it names {states.count:,} states, and the file has {size:,}")
-    written = value_of(carried, "variables", dict, default={})
-    variables = {name: read_label_list(values, name) for name, values in written.items()}
+    variables = read_variables(carried)
     return with_variables(states, variables) if variables else states
 
 
-def written(document: Document) -> str:
+def content(document: Document, path: Path) -> bytes:
+    """The file for a chain's document, compressed if its name says so."""
+    text = _written(document).encode()
+    return gzip.compress(text, 6, mtime=0) if path.suffix.lower() == ".gz" else text
+
+
+def _written(document: Document) -> str:
     """A chain's document, which lists its transitions in order, as Storm reads it."""
     states, moves = document["states"], document["transitions"]
     carried = {key: document[key] for key in _CARRIED if key in document}

@@ -1,7 +1,7 @@
 """Getting at the text of a model checker's file, and saying where it is wrong."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import islice
 from pathlib import Path
 
@@ -62,6 +62,12 @@ def require_state(u: int, count: int) -> int:
     if u >= count:
         raise InputError(f"it declares {count:,} states, counted from 0, and uses the state {u}")
     return u
+
+
+def require_moves(sources: Collection[int], size: int) -> None:
+    """Refuse a file unless these distinct states, which have moves, are all of its states."""
+    if len(sources) < size:
+        raise idle_state(next(u for u in range(size) if u not in sources))
 
 
 def idle_state(u: int) -> InputError:

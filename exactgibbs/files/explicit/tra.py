@@ -15,6 +15,7 @@ from itertools import chain as chained
 from itertools import compress, count, islice
 from operator import ne
 from pathlib import Path
+from typing import TypeAlias
 
 import sympy
 
@@ -35,6 +36,9 @@ _MOVE = re.compile(rf"\n[ \t]*+{INDEX}[ \t]++{INDEX}[ \t]++")
 _REST = re.compile(r"([^\s:]++)(?:\s++([^\W\d]\w*+))?\s*+")
 _INITIAL = re.compile(rf"-\s++{INDEX}\s++-")
 _WANTED = "'from to probability'"
+
+_Moves: TypeAlias = "tuple[array[int], array[int], array[int], list[tuple[str, str]]]"
+"""Each move's source, target and code; and the probability and action of each code."""
 
 
 def read(path: Path, options: ReadingOptions) -> MarkovChain:
@@ -65,19 +69,17 @@ def _parsed(text: str) -> tuple[Listing, list[int]]:
             break
         initial.append(int(found[1]))
 
-    sources, targets, codes, rests = _moves(text, start)
+    moves = _moves(text, start)
+    sources, targets, *_ = moves
     if counts and int(counts[2]) not in (len(targets), len(targets) + len(initial)):
         raise InputError(f"it declares {int(counts[2]):,} transitions, and has {len(targets):,}")
     last = max(max(targets, default=0), *initial, 0)
     size = int(counts[1]) if counts else 1 + max(last, max(sources, default=0))
     scanning.require_state(last, size)
-    return _listing(sources, targets, codes, rests, size), initial
+    return _listing(moves, size), initial
 
 
-def _moves(
-    text: str, start: int
-) -> tuple[array[int], array[int], array[int], list[tuple[str, str]]]:
-    """Each move's source, target and code; and the probability and action of each code."""
+def _moves(text: str, start: int) -> _Moves:
     numbers: dict[str, int] = defaultdict(count().__next__)
     sources, targets, codes = array("i"), array("i"), array("i")
     for piece in scanning.pieces(text, start, _MOVE):
@@ -102,19 +104,13 @@ def _row_starts(sources: array[int]) -> list[int]:
     return list(compress(count(), map(ne, sources, chained([-1], sources))))
 
 
-def _listing(
-    sources: array[int],
-    targets: array[int],
-    codes: array[int],
-    rests: Sequence[tuple[str, str]],
-    size: int,
-) -> Listing:
+def _listing(moves: _Moves, size: int) -> Listing:
     """The moves as rows. Each state must have one, which also bounds `size` by that of the file."""
+    sources, targets, codes, rests = moves
     starts = _row_starts(sources)
     if len(starts) != size or any(map(ne, map(sources.__getitem__, starts), count())):
         scanning.require_state(max(sources, default=0), size)
-        if len(present := set(sources)) < size:
-            raise scanning.idle_state(next(u for u in count() if u not in present))
+        scanning.require_moves(set(sources), size)
         order = sorted(range(len(sources)), key=sources.__getitem__)
         sources, targets, codes = (
             array("i", map(part.__getitem__, order)) for part in (sources, targets, codes)
@@ -135,20 +131,19 @@ def files(chain: MarkovChain, path: Path, dialect: str, numbered: bool) -> dict[
         raise InputError("a .tra file is written without compression; save as .drn.gz")
     rows = rows_of(chain)
     beside = companions.written(chain.engine, rows, path, dialect, numbered)
-    decimals = _decimals({tuple(row.values()) for row in rows})
+    decimals = _decimals(list(dict.fromkeys(tuple(row.values()) for row in rows)))
     lines = [f"{u} {v} {decimals[p]}\n" for u, row in enumerate(rows) for v, p in row.items()]
     header = f"{len(rows)} {len(lines)}\n" if dialect == "prism" else "dtmc\n"
     return {path: "".join([header, *lines]), **beside}
 
 
-def _decimals(distinct: set[tuple[sympy.Expr, ...]]) -> dict[sympy.Expr, str]:
+def _decimals(rows: Sequence[Sequence[sympy.Expr]]) -> dict[sympy.Expr, str]:
     """For each probability, all of its decimal or else its float. They must read back as it."""
     decimals = {}
-    for p in set().union(*distinct):
+    for p in dict.fromkeys(chained.from_iterable(rows)):
         if not p.is_Rational:
             raise _no_decimal(p)
         decimals[p] = companions.whole_decimal(p) or f"{Decimal(f'{p.p / p.q:.16e}'):f}"
-    rows = list(distinct)
     cells = as_numerals([[decimals[p] for p in row] for row in rows])
     for row, again in zip(rows, Reader().rows(cells, "{}, {}".format, exported=True), strict=True):
         for p, weight in zip(row, again.weights, strict=True):
