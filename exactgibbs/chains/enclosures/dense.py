@@ -13,9 +13,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from exactgibbs.algebra.doubles import (
-    Array,
-)
+from exactgibbs.algebra.doubles import Array
 from exactgibbs.budget import require
 from exactgibbs.chains.enclosures.fixed_point import Bounded
 from exactgibbs.chains.enclosures.operators import TRUTHS
@@ -85,9 +83,8 @@ class Condensed:
     def __init__(self, engine: Engine, job: str) -> None:
         operator = self._operator = operator_of(engine)
         states = np.array(engine.states.indices)
-        _, firsts, groups = np.unique(
-            operator.representatives()[states], return_index=True, return_inverse=True
-        )
+        kinds = operator.representatives()[states]
+        _, firsts, groups = np.unique(kinds, return_index=True, return_inverse=True)
         self.starts = states[firsts]
         """A state for each distinct row."""
         require("entries", len(firsts) * operator.size, job)

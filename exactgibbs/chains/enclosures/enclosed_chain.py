@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 import numpy as np
 from flint import fmpq
 
-from exactgibbs.algebra.doubles import (
-    Array,
-)
+from exactgibbs.algebra.doubles import Array
 from exactgibbs.algebra.enclosure import Enclosure, Infinite
 from exactgibbs.algebra.parsing.numbers import read_count
 from exactgibbs.algebra.regions.region import EVERYWHERE
@@ -54,6 +53,7 @@ class EnclosedChain:
             raise NeedsValuesError(f"proven digits need a value for {names}" + advice(GIVE_VALUES))
         self._estimator = Estimator(engine)
         self._space, self._named = engine.states, engine.annotations.labels
+        self._values = partial(solved_values, self._space, self.digits)
 
     def __repr__(self) -> str:
         return f"{self.engine.kind} on {self._space.count:,} states, to {self.digits} places"
@@ -161,7 +161,7 @@ class EnclosedChain:
         hopeful, doubtful = estimator.fates(goals, avoided)
         sure, inside = hopeful & ~doubtful, hopeful & doubtful
         estimate = estimator.stay(inside).arrivals(sure)
-        return solved_values(self._space, self.digits, estimate, inside, ones=sure)
+        return self._values(estimate, inside, ones=sure)
 
     def _until(self, targets: Event) -> tuple[Array, Array]:
         """The other states that are sure to hit the targets, and those that may miss them."""
@@ -178,7 +178,7 @@ class EnclosedChain:
         """
         inside, infinite = self._until(targets)
         times = self._estimator.stay(inside).times
-        return solved_values(self._space, self.digits, times, inside, infinite=infinite)
+        return self._values(times, inside, infinite=infinite)
 
     def mean_first_passage_times(self) -> Array:
         """The mean hitting time of each state (columns) from each (rows), as a NumPy array.
@@ -205,9 +205,7 @@ class EnclosedChain:
             second, mean = squares(level), stay.times(level)
             return combination((1, second), (-1, fixed_point.product(mean, mean)))
 
-        return solved_values(
-            self._space, self.digits, variances, inside, infinite=infinite, positive=False
-        )
+        return self._values(variances, inside, infinite=infinite, positive=False)
 
     def expected_reward(self, function: Function, until: Event) -> EnclosedValues:
         """From each state, the mean sum of a function over the steps before `until`.
@@ -234,9 +232,7 @@ class EnclosedChain:
         infinite = estimator.reaching(endless, goals)
         inside = estimator.reaching(paying, goals) & ~infinite
         sums, positive = estimator.stay(inside).sums(rewards.at), bool(rewards.signs.min() >= 0)
-        return solved_values(
-            self._space, self.digits, sums, inside, infinite=infinite, positive=positive
-        )
+        return self._values(sums, inside, infinite=infinite, positive=positive)
 
     def expected_visits(self, start: Law) -> EnclosedValues:
         """The mean number of times in each state, step 0 included: `oo` for a recurrent one.
@@ -248,7 +244,7 @@ class EnclosedChain:
         reached = self._estimator.reached(support)
         inside = reached & (self._estimator.class_of < 0)
         visits = self._estimator.stay(inside).visits(estimate)
-        return solved_values(self._space, self.digits, visits, inside, infinite=reached)
+        return self._values(visits, inside, infinite=reached)
 
     def mean_return_times(self) -> EnclosedValues:
         """For each state, the mean steps until the chain is next there: `oo` if it is transient.

@@ -10,9 +10,7 @@ from typing import Any
 import numpy as np
 from flint import fmpq
 
-from exactgibbs.algebra.doubles import (
-    Array,
-)
+from exactgibbs.algebra.doubles import Array
 from exactgibbs.algebra.enclosure import Enclosure, Infinite
 from exactgibbs.algebra.parsing.numbers import read_count
 from exactgibbs.algebra.regions.region import EVERYWHERE
@@ -200,9 +198,8 @@ class EnclosedLaw(EnclosedValues):
         >>> weather.enclosed(4).stationary_distribution().expect({"wet": 7, "dry": "sqrt(2)"})
         3.0102
         """
-        return self.mean(
-            selections.function_values(self.space, function, self.possible, self._named)
-        )
+        values = selections.function_values(self.space, function, self.possible, self._named)
+        return self.mean(values)
 
     def mean(self, function: selections.Values) -> Enclosure:
         """The mean of a function that has been read."""
@@ -225,9 +222,8 @@ class EnclosedLaw(EnclosedValues):
         0            0.343
         1            0.657
         """
-        names: list[Any] = [
-            name for v in variables for name in (v if isinstance(v, list | tuple) else [v])
-        ]
+        groups = (v if isinstance(v, list | tuple) else [v] for v in variables)
+        names: list[Any] = [name for group in groups for name in group]
         read_labels(names, "the marginal")
         product, places = selections.projection(self.space, names)
         is_plain = len(variables) == 1 and isinstance(variables[0], str)

@@ -5,10 +5,7 @@ from __future__ import annotations
 import numpy as np
 from flint import fmpq
 
-from exactgibbs.algebra.doubles import (
-    Array,
-    integers,
-)
+from exactgibbs.algebra.doubles import Array, integers
 from exactgibbs.budget import require
 from exactgibbs.chains.enclosures import fixed_point
 from exactgibbs.chains.enclosures.fixed_point import (
@@ -189,11 +186,9 @@ class Equilibrium:
             low, high = fixed_point.mean_bounds(law, rest.times(level))
             low, high = -high, -low
             for piece in pieces:
-                own = piece, np.arange(len(piece))
                 visits = rest.sums(_units(size, piece))(level + size.bit_length())
-                least, most = visits._replace(error=visits.error * len(piece)).bounds(
-                    visits.values[own].sum()
-                )
+                trace = visits.values[piece, np.arange(len(piece))].sum()
+                least, most = visits._replace(error=visits.error * len(piece)).bounds(trace)
                 low, high = low + least, high + most
             return low, high
 

@@ -2,24 +2,20 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from functools import reduce
-from itertools import chain, count, repeat
+from itertools import chain, repeat
 from operator import add
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 from flint import arb, fmpq
 
 from exactgibbs.algebra import reals
-from exactgibbs.algebra.doubles import (
-    Array,
-    integers,
-    largest_size,
-)
+from exactgibbs.algebra.doubles import Array, integers, largest_size
 from exactgibbs.algebra.fields import Element, Field, Weight
 from exactgibbs.algebra.functions import FunctionField
+from exactgibbs.algebra.solvers.packed import numbered
 from exactgibbs.chains.vectors import Vector
 from exactgibbs.lazy import cached_property
 
@@ -71,15 +67,13 @@ class Quotients:
     def __init__(self, field: Field, rows: Iterable[tuple[Collection[Weight], Weight]]) -> None:
         self._field = field
         pairs = chain.from_iterable(zip(weights, repeat(total)) for weights, total in rows)
-        code_of: dict[object, int] = defaultdict(count().__next__)
         if field.is_symbolic:  # Polynomials cannot be hashed.
             listed = list(pairs)
-            codes = np.array([code_of[field.key(w), field.key(t)] for w, t in listed], np.int32)
-            self._distinct = list(dict(zip(codes.tolist(), listed, strict=True)).values())
+            codes, _ = numbered((field.key(weight), field.key(total)) for weight, total in listed)
+            self._distinct = list(dict(zip(codes, listed, strict=True)).values())
         else:
-            codes = np.fromiter(map(code_of.__getitem__, pairs), np.int32)
-            self._distinct = cast("list[tuple[Weight, Weight]]", list(code_of))
-        self.codes = codes.astype(np.min_scalar_type(len(code_of)))
+            codes, self._distinct = numbered(pairs)
+        self.codes = np.asarray(codes).astype(np.min_scalar_type(len(self._distinct)))
         """Each number's place among the distinct ones, which the other members list."""
         self._fixed: dict[int, Array] = {}
 
@@ -153,9 +147,8 @@ def normalised(measure: Bounded) -> Bounded:
 def mean_bounds(law: Bounded, function: Bounded) -> tuple[fmpq, fmpq]:
     """The bounds of a function's mean under a law."""
     error = law.error * largest_size(function.values) + (function.error << law.bits)
-    return Bounded(law.values, law.bits + function.bits, error).bounds(
-        int(law.values @ function.values)
-    )
+    mean = Bounded(law.values, law.bits + function.bits, error)
+    return mean.bounds(int(law.values @ function.values))
 
 
 def product(first: Bounded, second: Bounded) -> Bounded:

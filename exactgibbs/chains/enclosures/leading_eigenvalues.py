@@ -18,6 +18,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 from functools import reduce
+from operator import sub
 from typing import NamedTuple
 
 import numpy as np
@@ -91,22 +92,16 @@ class LeadingEigenvalues:
             graph, small, residual = self._refined(wanted)
         with reals.working_precision(small.bits + 64), for_short_products():
             radius, others = self._perturbation(graph, small, residual)
-            unit, error = (
-                arb(2) ** -small.bits,
-                arb(0, (radius + small.error * arb(2) ** -small.bits).upper()),
-            )
-            unscaled = [
-                [
-                    (x * unit + error) * arb(2) ** (e - own)
-                    for x, e in zip(row, exponents, strict=True)
-                ]
-                for row, own in zip(small.values.tolist(), exponents, strict=True)
-            ]
+            unit = arb(2) ** -small.bits
+            error = arb(0, (radius + small.error * unit).upper())
+
+            def unscaled(row: list[int], own: int) -> list[arb]:
+                entries = zip(row, exponents, strict=True)
+                return [(x * unit + error) * arb(2) ** (e - own) for x, e in entries]
+
             # The constant vector has the eigenvalue 1, and is divided out.
-            first, *rows = (row[1:] for row in unscaled)
-            modulus = _spectral_radius(
-                [[x - y for x, y in zip(row, first, strict=True)] for row in rows]
-            )
+            first, *rows = (row[1:] for row in map(unscaled, small.values.tolist(), exponents))
+            modulus = _spectral_radius([list(map(sub, row, first)) for row in rows])
             if not modulus > others:
                 raise ArithmeticError("the leading eigenvalues are not proven to lead")
             return modulus
@@ -137,9 +132,8 @@ class LeadingEigenvalues:
                 raise ArithmeticError("the subspace has stopped improving")
             least, (floats, exponent) = size, to_doubles(residual)
             sides = inverse[k:, rest] @ (floats @ corner)
-            solved, scale, _ = linalg.lapack.dtrsyl(
-                triangle[k:, k:], triangle[:k, :k], sides, isgn=-1
-            )
+            later_block, leading_block = triangle[k:, k:], triangle[:k, :k]
+            solved, scale, _ = linalg.lapack.dtrsyl(later_block, leading_block, sides, isgn=-1)
             change = basis[:, k:] @ (solved @ uncorner / scale)
             columns[rest] -= to_integers(change[rest] - graph @ change[pivots], exponent)
 
@@ -158,10 +152,8 @@ class LeadingEigenvalues:
         back = basis[rest, k:] - graph @ basis[pivots, k:]
         rest_bound = _power_bound(remainder, triangle[k:, k:], inverse[k:, rest], back, slow)
 
-        exact = arb_mat(
-            [[arb(x, small.error) * unit for x in row] for row in small.values.tolist()]
-        )
-        entries = (exact.inv() * fast).tolist()
+        balls = [[arb(x, small.error) * unit for x in row] for row in small.values.tolist()]
+        entries = (arb_mat(balls).inv() * fast).tolist()
         if not all(x.rad() < 2.0**-100 for row in entries for x in row):
             raise ArithmeticError("the leading block is nearly singular")
         shrunk = _rounded(np.array([list(map(float, row)) for row in entries]), ROUNDING)
@@ -225,9 +217,8 @@ def _symmetric_schur(matrix: Array, scale: Array) -> _Schur:
     order = np.argsort(-abs(values))
     values, vectors = values[order], vectors[:, order]
     moduli = abs(values)
-    return _Schur(
-        scale[:, None] * vectors, np.diag(values), vectors.T / scale, _leading_count(moduli), moduli
-    )
+    basis, inverse = scale[:, None] * vectors, vectors.T / scale
+    return _Schur(basis, np.diag(values), inverse, _leading_count(moduli), moduli)
 
 
 def _general_schur(matrix: Array) -> _Schur:

@@ -12,12 +12,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from exactgibbs.algebra.doubles import (
-    Array,
-    integer_product,
-    integers,
-    largest_size,
-)
+from exactgibbs.algebra.doubles import Array, integer_product, integers, largest_size
 from exactgibbs.algebra.solvers.arrays import Arrays
 from exactgibbs.chains.enclosures.fixed_point import Bounded, Quotients
 from exactgibbs.chains.transitions import Matrix

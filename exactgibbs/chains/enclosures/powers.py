@@ -6,9 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from exactgibbs.algebra.doubles import (
-    Array,
-)
+from exactgibbs.algebra.doubles import Array
 from exactgibbs.budget import require
 from exactgibbs.chains.enclosures.dense import NEGLIGIBLE, ROUNDING, Condensed, RowBall
 from exactgibbs.chains.engine import Engine

@@ -5,20 +5,14 @@ Nothing here is trusted: `refinement` measures the residual of each proposal in 
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
 from scipy import sparse
 
 from exactgibbs.algebra import solvers
-from exactgibbs.algebra.doubles import (
-    Array,
-    integers,
-    largest_size,
-    to_doubles,
-    to_integers,
-)
+from exactgibbs.algebra.doubles import Array, integers, largest_size, to_doubles, to_integers
 from exactgibbs.algebra.fields import RATIONALS
 from exactgibbs.algebra.solvers import approximate
 from exactgibbs.algebra.solvers.approximate import Inverse
@@ -43,7 +37,7 @@ _SHIFT = 1 + 2**-50
 
 def methods(
     operator: Operator, transitions: Transitions, inside: Array, *, many_sides: bool = False
-) -> list[Callable[[], Proposer]]:
+) -> Sequence[Callable[[], Proposer]]:
     """The ways to solve for the states in `inside`, in the order in which to try them."""
     unknowns = np.flatnonzero(inside)
     count = len(unknowns)
@@ -69,8 +63,8 @@ def methods(
             inverses.insert(0 if many_sides else 1, partial(_dense, operator, unknowns))
     found = [partial(_in_floats, inverse, pivots) for inverse in inverses]
     if isinstance(operator, MatrixOperator) or operator.size <= _EXACT_UP_TO:
-        return [*found, partial(_exactly, transitions, unknowns.tolist())]
-    return [*found]
+        found.append(partial(_exactly, transitions, unknowns.tolist()))
+    return found
 
 
 def _system(matrix: sparse.csr_array, unknowns: Array) -> sparse.csr_array:
@@ -139,14 +133,11 @@ def _in_integers(
     matrix = transitions.matrix
     if not matrix.field.is_symbolic:
         return solvers.System(unknowns, matrix.totals, matrix.rows, transposed)
-    rows = [matrix.row(u) for u in unknowns]
-    numbers = Quotients(matrix.field, ((row.weights.values(), row.total) for row in rows))
+    rows = {u: matrix.row(u) for u in unknowns}
+    numbers = Quotients(matrix.field, ((row.weights.values(), row.total) for row in rows.values()))
     while numbers.fixed(bits).min() < 2**64:
         bits = 2 * bits + 64
     rounded = iter(numbers.fixed(bits)[numbers.codes])
-    weights = {
-        u: dict(zip(row.weights, rounded, strict=False))
-        for u, row in zip(unknowns, rows, strict=True)
-    }
+    weights = {u: dict(zip(row.weights, rounded, strict=False)) for u, row in rows.items()}
     totals = {u: sum(row.values()) for u, row in weights.items()}
     return solvers.System(unknowns, totals, weights, transposed)

@@ -11,17 +11,13 @@ Every residual is kept in integers, with a bound on what each step of the chain 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import TypeVar
 
 import numpy as np
 
-from exactgibbs.algebra.doubles import (
-    Array,
-    largest_size,
-    to_integers,
-)
+from exactgibbs.algebra.doubles import Array, largest_size, to_integers
 from exactgibbs.chains.enclosures import proposals
 from exactgibbs.chains.enclosures.fixed_point import Bounded, Estimate, indicator
 from exactgibbs.chains.enclosures.operators import Operator
@@ -54,7 +50,7 @@ class Stay:
         self, operator: Operator, transitions: Transitions, inside: Array, many_sides: bool = False
     ) -> None:
         self.operator, self.inside = operator, inside
-        self._methods = []
+        self._methods: Sequence[Callable[[], proposals.Proposer]] = ()
         if inside.any():
             self._methods = proposals.methods(operator, transitions, inside, many_sides=many_sides)
         self._proposers: dict[int, proposals.Proposer] = {}

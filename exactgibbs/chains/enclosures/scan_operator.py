@@ -15,9 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from exactgibbs.algebra.doubles import (
-    Array,
-)
+from exactgibbs.algebra.doubles import Array
 from exactgibbs.algebra.fields import RATIONALS, Field
 from exactgibbs.budget import require
 from exactgibbs.chains import factors
@@ -153,17 +151,18 @@ class _Update:
             self._sources.append(tuple(_at(current.get(k)) for k in variables))
 
     def _tables(self, arithmetic: Arithmetic) -> list[Array]:
+        if arithmetic is DOUBLES:
+            return self._in_doubles
         return [arithmetic.of(self._numbers)[codes] for codes in self._codes]
 
     @cached_property
     def _in_doubles(self) -> list[Array]:
-        return self._tables(DOUBLES)
+        return [self._numbers.doubles[codes] for codes in self._codes]
 
     def apply(self, array: Array, forward: bool, arithmetic: Arithmetic) -> Array:
         if self.is_binary and arithmetic.kind is not int:
             return self.apply_binary(array, forward, arithmetic, _workspace(array))
-        tables = self._in_doubles if arithmetic is DOUBLES else self._tables(arithmetic)
-        pieces = zip(self._sources, tables, strict=True)
+        pieces = zip(self._sources, self._tables(arithmetic), strict=True)
         if forward:
             arrivals = (self._over_targets(array[source]) * table for source, table in pieces)
             return arithmetic.rounded(reduce(add, arrivals))
@@ -179,7 +178,7 @@ class _Update:
         self, array: Array, forward: bool, arithmetic: Arithmetic, work: Array
     ) -> Array:
         """The same with no new array and no short run, which is three times as fast."""
-        [table] = self._in_doubles if arithmetic is DOUBLES else self._tables(arithmetic)
+        [table] = self._tables(arithmetic)
         [axis], (result, weighted) = self._targets, work
         if forward:
             _add_mirror_image(array, axis, result)

@@ -12,9 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from exactgibbs.algebra.doubles import (
-    Array,
-)
+from exactgibbs.algebra.doubles import Array
 from exactgibbs.algebra.fields import Field
 from exactgibbs.algebra.regions.region import EVERYWHERE
 from exactgibbs.chains.arguments import Function, read_function

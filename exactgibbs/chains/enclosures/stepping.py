@@ -4,11 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from exactgibbs.algebra.doubles import (
-    Array,
-    integer_product,
-    integers,
-)
+from exactgibbs.algebra.doubles import Array, integer_product, integers
 from exactgibbs.budget import require
 from exactgibbs.chains.enclosures.fixed_point import Bounded, Estimate, indicator
 from exactgibbs.chains.enclosures.operators import TRUTHS, Operator

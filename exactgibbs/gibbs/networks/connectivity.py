@@ -40,11 +40,9 @@ class Split:
 
     def __str__(self) -> str:
         blocks = " and ".join(f"{{{', '.join(block)}}}" for block in self.blocks)
-        remedy = f"redrawing {blocks} in a block"
         outcome = "joins them" if self.class_count else "lifts this obstacle, but others may remain"
-        return printable(
-            f"the zeros of {' and '.join(self.zeros)} split the states; {remedy} {outcome}"
-        )
+        cause = f"the zeros of {' and '.join(self.zeros)} split the states"
+        return printable(f"{cause}; redrawing {blocks} in a block {outcome}")
 
 
 @dataclass(frozen=True, repr=False)
@@ -75,10 +73,8 @@ class Connectivity:
 
     @property
     def _why_unknown(self) -> str:
-        count = len(self.unexamined)
-        return f"zeros tie {count} variables together, in too many settings" + advice(
-            raising("states")
-        )
+        cause = f"zeros tie {len(self.unexamined)} variables together, in too many settings"
+        return cause + advice(raising("states"))
 
     def __repr__(self) -> str:
         if not self.splits:

@@ -26,7 +26,7 @@ def gibbs_system(graph: FactorGraph) -> KernelSystem:
     """A kernel for each block, on the states of positive probability."""
     space, variables = graph.space, range(len(graph.space.shape))
     if not graph.constraints:
-        kernels = [_kernel(graph, block) for block in graph.blocks]
+        kernels = list(map(partial(_kernel, graph), graph.blocks, graph.names))
         return KernelSystem(space, graph.region, kernels, of_one_joint=True)
     count = count_allowed(space.shape, graph.constraints, variables)
     require("states", count or 0, "listing the states")
@@ -55,8 +55,8 @@ def _sources(graph: FactorGraph) -> list[KernelSource]:
     return sources
 
 
-def _kernel(graph: FactorGraph, block: Block) -> Kernel:
-    shape, given, name = graph.space.shape, graph.blanket(block), "+".join(graph.names_of(block))
+def _kernel(graph: FactorGraph, block: Block, name: str) -> Kernel:
+    shape, given = graph.space.shape, graph.blanket(block)
     require("entries", size_of(shape, block + given), f"the conditional of {name}")
     table = product(graph.region.field, shape, graph.touching(block), block + given)
     width = size_of(shape, block)
@@ -108,14 +108,12 @@ def mistaken_network(system: KernelSystem) -> str:
     has_arrows = any(signature.given for signature in signatures)
     if system.of_one_joint or not has_arrows or why_no_network(system.space.variables, signatures):
         return ""
+    remedy = Remedy(
+        python="for the network's posterior, build the model with Model.from_network",
+        file="for its posterior, write [[network]] in place of [[conditionals]], "
+        "which is Model.from_network",
+    )
     return (
         "these tables form a Bayesian network, and were read as Gibbs conditionals, in which "
-        "evidence never reaches a variable's parents"
-        + advice(
-            Remedy(
-                python="for the network's posterior, build the model with Model.from_network",
-                file="for its posterior, write [[network]] in place of [[conditionals]], "
-                "which is Model.from_network",
-            )
-        )
+        f"evidence never reaches a variable's parents{advice(remedy)}"
     )

@@ -25,6 +25,7 @@ from exactgibbs.gibbs.networks.factor_tables import Factor
 from exactgibbs.gibbs.unread import MOST_CALLS
 from exactgibbs.tables import as_mapping, read_table
 from exactgibbs.tables.options import NUMBER_OPTIONS, NumberOptions, require_known
+from exactgibbs.tables.source import naming
 from exactgibbs.tables.table import read_labels
 
 Variables = Mapping[str, Sequence[Hashable]]
@@ -132,10 +133,8 @@ def read_factors(
     space, reader = read_space(variables), Reader(options.get("max_denominator"))
     read = []
     for number, given in enumerate(as_list(factors, "the factors"), 1):
-        try:
+        with naming(f"factor {number}"):
             read.append(_read_factor(space, reader, given))
-        except InputError as error:
-            raise InputError(f"factor {number}: {error}") from None
     region = reader.finish(options.get("assume"), nonzero_rows=True)
     return FactorGraph.single_site(space, region, read), reader.provenance
 
@@ -187,9 +186,8 @@ def wide_conditionals(
         return []
     if not any(callable(table) and space.of(scope).size > MOST_CALLS for scope, table in read):
         return []
-    functions = [
-        (tuple(space.of(scope).variables), _function(space.of(scope), t)) for scope, t in read
-    ]
+    tables = [(space.of(scope), table) for scope, table in read]
+    functions = [(tuple(own.variables), _function(own, table)) for own, table in tables]
     return [_product_for(name, [f for f in functions if name in f[0]]) for name in space.variables]
 
 
@@ -219,19 +217,15 @@ def _cells(own: Product, table: FactorTable) -> list[object]:
         return [table(*values) for values in own.labels]  # type: ignore[misc]
     if (by_values := as_mapping(table)) is not None:
         alone = len(own.shape) == 1
-        weights = {
-            own.index((key,) if alone and key not in own else key): x
-            for key, x in by_values.items()
-        }
+        states = ((key,) if alone and key not in own else key for key in by_values)
+        weights = dict(zip(map(own.index, states), by_values.values(), strict=True))
         return [weights.get(u, 0) for u in own.indices]
     if len(own.shape) == 2 and hasattr(table, "columns"):  # A frame goes by its labels.
         rows, columns = own.variables.values()
         table = read_table(table, "its table").aligned(rows, columns, "its table").cells
-    level: list[Any] = [table]
+    level: list[object] = [table]
     for name, size in zip(own.variables, own.shape, strict=True):
-        parts = [
-            list(p) if isinstance(p, Iterable) and not isinstance(p, str) else [] for p in level
-        ]
+        parts = [[] if isinstance(p, str) or not isinstance(p, Iterable) else [*p] for p in level]
         if any(len(part) != size for part in parts):
             raise InputError(f"its table needs a level of {size} entries for the values of {name}")
         level = [cell for column in zip(*parts, strict=True) for cell in column]

@@ -47,8 +47,7 @@ class FactorGraph:
         return FactorGraph, (self.space, self.region, self.factors, self.blocks)
 
     def names_of(self, variables: Iterable[int]) -> tuple[str, ...]:
-        names = self._variables
-        return tuple(names[v] for v in variables)
+        return tuple(self._variables[v] for v in variables)
 
     @cached_property
     def _variables(self) -> list[str]:

@@ -12,7 +12,8 @@ import sympy
 from exactgibbs.algebra.parsing.numbers import read_count, read_number
 from exactgibbs.chains.arguments import as_list
 from exactgibbs.errors import InputError, listing
-from exactgibbs.gibbs.networks.definitions import GivenFactor
+from exactgibbs.gibbs.networks.definitions import FactorTable, GivenFactor
+from exactgibbs.tables.source import naming
 from exactgibbs.tables.table import Labels, read_labels
 
 Graph = Iterable[Sequence[Hashable]] | Mapping[Any, Iterable[Hashable]]
@@ -30,6 +31,10 @@ class _Read(NamedTuple):
 
     def variables(self, values: Labels) -> dict[str, Labels]:
         return dict.fromkeys(self.names.values(), values)
+
+    def on_edges(self, table: FactorTable) -> list[GivenFactor]:
+        """The same factor for each edge."""
+        return [((self.names[u], self.names[v]), table) for u, v in self.edges]
 
 
 def ising(graph: Graph, coupling: Strength, field: Strength) -> Definition:
@@ -49,9 +54,7 @@ def potts(graph: Graph, colours: Colours, coupling: Strength) -> Definition:
 
 def hard_core(graph: Graph, activity: Strength) -> Definition:
     read = _read_graph(graph)
-    factors: list[GivenFactor] = [
-        ((read.names[u], read.names[v]), [[1, 1], [1, 0]]) for u, v in read.edges
-    ]
+    factors = read.on_edges([[1, 1], [1, 0]])
     for node, name in read.names.items():
         factors.append((name, [1, _strength(activity, [node], "the activity")]))
     return read.variables((0, 1)), factors
@@ -59,8 +62,7 @@ def hard_core(graph: Graph, activity: Strength) -> Definition:
 
 def colourings(graph: Graph, colours: Colours) -> Definition:
     read = _read_graph(graph)
-    factors: list[GivenFactor] = [((read.names[u], read.names[v]), ne) for u, v in read.edges]
-    return read.variables(_colours(colours)), factors
+    return read.variables(_colours(colours)), read.on_edges(ne)
 
 
 def _agreement(read: _Read, values: Labels, coupling: Strength, times: int) -> list[GivenFactor]:
@@ -78,10 +80,8 @@ def _strength(given: Strength, keys: Sequence[Hashable], what: str) -> sympy.Exp
         if not (found := [given[key] for key in keys if key in given]):
             raise InputError(f"{what} has no value for {listing(keys[:1])}")
         given = found[0]
-    try:
+    with naming(what):
         return sympy.S.One * read_number(given)
-    except InputError as error:
-        raise InputError(f"{what}: {error}") from None
 
 
 def _colours(colours: Colours) -> Labels:
