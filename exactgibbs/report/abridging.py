@@ -167,7 +167,8 @@ class Abridger:
         if values.parameters and len(values) > self.formulas:
             return Table(values.grid(CORNER), len(values))
         shape = list(map(len, values.variables.values()))
-        return self.lazily(values.grid, *(shape if len(shape) == 2 else [len(values)]))
+        is_table = len(shape) == 2 and (values.is_law or len(values) == math.prod(shape))
+        return self.lazily(values.grid, *(shape if is_table else [len(values)]))
 
     def by_state(self, columns: Mapping[str, Values]) -> Table:
         """Several numbers for each state, as the columns of one table."""

@@ -200,6 +200,18 @@ def test_everything_leaves_nothing_out():
     assert "--all" not in report.render(everything=True)
 
 
+def test_a_table_is_whole_without_the_states_that_are_ruled_out():
+    joint = eg.Model.from_joint([[1, 1, 0], [1, 1, 0], [0, 0, 1]], normalize=True)
+    data = facts(joint.reachable_from((0, 0)), show=["passage"])
+    times, table = data["scans"][0]["passage"]["return_times"], data["model"]["conditionals"]["X1"]
+    assert (times["cells"], times["complete"]) == ([["4"]] * 4, True)
+    assert (table["cells"], table["complete"]) == ([["1/2", "1/2", "0"]] * 2, True)
+
+
+def test_a_list_of_means_says_that_it_is_cut():
+    assert "10 of 50 means shown" in words(eg.MarkovChain(sympy.eye(50)), function="state")
+
+
 def test_a_network_of_a_thousand_variables_gets_a_short_report():
     text = words(ring(1000))
     assert "States are written as (v0, v1). Every other variable stays at its first" in text

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from functools import partial
 
 import sympy
@@ -53,10 +52,12 @@ def model_as_read(section: Section, model: Model) -> None:
 
 
 def _conditional(model: Model, name: str, abridger: Abridger) -> Table:
-    sizes = {variable: len(values) for variable, values in model.variables.items()}
-    _, target, given = model.signature(name)
-    shape = [math.prod(map(sizes.__getitem__, part)) for part in (given, target)]
-    return abridger.lazily(partial(model.grid, name), *(sizes.values() if model.is_pair else shape))
+    if model.is_pair:
+        rows, columns = map(len, model.variables.values())
+    else:
+        kernel = model.system.kernels[model.system.position(name)]
+        rows, columns = kernel.given_space.size, kernel.space.of(kernel.targets).size
+    return abridger.lazily(partial(model.grid, name), rows, columns)
 
 
 def chain_as_read(section: Section, chain: MarkovChain) -> None:

@@ -142,9 +142,11 @@ def after_steps(section: Section, inquiry: Inquiry) -> None:
 def function(section: Section, inquiry: Inquiry) -> None:
     laws = inquiry.ask("stationary_distributions")
     section.record(means=(means := [law.expect(inquiry.argument("function")) for law in laws]))
-    for k, mean in enumerate(section.abridger.some(means), 1):
+    shown = section.abridger.some(means)
+    for k, mean in enumerate(shown, 1):
         name = f"Mean in class {k}: " if len(means) > 1 else "Mean: "
         section.say(name, *section.with_decimal(mean), ".")
+    section.leave_out(len(shown), len(means), "means")
     section.note_enclosures(means)
     if len(means) == 1:
         answer(section, inquiry, "asymptotic_variance")
