@@ -9,11 +9,19 @@ import math
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, fields, replace
 
-from exactgibbs.errors import InputError, Remedy, TooLargeError, UndecidedError, advice, listing
+from exactgibbs.errors import (
+    InputError,
+    Remedy,
+    TooLargeError,
+    UndecidedError,
+    advice,
+    count_text,
+    listing,
+)
 
 
 @dataclass(frozen=True)
@@ -79,10 +87,8 @@ def require(limit: str, needed: int, job: str) -> None:
     """Refuse a job that needs more than the named limit allows."""
     allowed = getattr(_limits.get(), limit)
     if needed > allowed:
-        count = f"{needed:,}" if needed < 10**15 else f"about 10^{math.log10(needed):.0f}"
-        raise TooLargeError(
-            f"{job} needs {count} {limit}, and the limit is {allowed:,.0f}" + advice(raising(limit))
-        )
+        refusal = f"{job} needs {count_text(needed)} {limit}, and the limit is {allowed:,.0f}"
+        raise TooLargeError(refusal + advice(raising(limit)))
 
 
 @contextmanager
@@ -93,6 +99,14 @@ def timed() -> Iterator[None]:
         yield
     finally:
         _deadline.reset(token)
+
+
+@contextmanager
+def within(seconds: float) -> Iterator[None]:
+    """Give up on the block after so long, or at a limit of size."""
+    with limits(seconds=seconds), timed(), suppress(UndecidedError, TooLargeError):
+        yield
+    seconds_left()
 
 
 def seconds_left() -> float:

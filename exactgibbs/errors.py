@@ -1,9 +1,12 @@
 """The exception family. Every error that input can cause derives from `ExactGibbsError`."""
 
+import json
+import math
 import re
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from difflib import get_close_matches
 from itertools import islice
 from typing import NamedTuple
 
@@ -61,6 +64,22 @@ class Remedy(NamedTuple):
     """What to write in a model file, for a command that lacks those flags."""
 
 
+def passing(key: str, value: int | str, purpose: str = "") -> Remedy:
+    """The advice to give an option a value, in Python, as a flag and in a model file."""
+    flag = "--" + key.replace("_", "-")
+    if value is False:
+        flag = "--by-rows" if key == "by_columns" else "--no" + flag[1:]
+    elif value is not True:
+        flag += f" {value!r}"
+    ways = f"pass {key}={value!r}", f"pass {flag}", f"add {key} = {json.dumps(value)}"
+    return Remedy(*(way + purpose for way in ways))
+
+
+def with_option(key: str, words: str) -> Remedy:
+    """Advice that names an option where its words have `{}`."""
+    return Remedy(*map(words.format, (f"{key}=", f"--{key}", f"the key {key}")))
+
+
 GIVE_VALUES = Remedy(
     "give the parameters values with subs",
     "give the parameters values with --set",
@@ -110,6 +129,27 @@ def _words(remedy: Remedy | str) -> str | None:
 def excerpt(text: str, width: int = 60) -> str:
     """Shorten text for a message, keeping both ends."""
     return text if len(text) <= width else f"{text[: width - 15]}...{text[-12:]}"
+
+
+def count_text(count: int) -> str:
+    return f"{count:,}" if count < 10**15 else f"about 10^{math.log10(count):.0f}"
+
+
+def counted(count: int, one: str, several: str = "") -> str:
+    """A count with its noun or its verb.
+
+    >>> counted(1, "class"), counted(1200, "state"), counted(2, "holds", "hold")
+    ('1 class', '1,200 states', '2 hold')
+    """
+    several = several or one + ("es" if one.endswith("s") else "s")
+    return f"{count_text(count)} {one if count == 1 else several}"
+
+
+def suggestion(name: str, known: Iterable[str], otherwise: str) -> str:
+    """The advice for an unknown name: the closest known one in any letter case, if there is any."""
+    by_case = {other.casefold(): other for other in known}
+    close = get_close_matches(name[:100].casefold(), by_case, 1)
+    return f"did you mean {by_case[close[0]]!r}?" if close else otherwise
 
 
 def listing(items: Iterable[object], most: int = 8) -> str:

@@ -20,7 +20,8 @@ from hypothesis import strategies as st
 import exactgibbs as eg
 from exactgibbs import files
 from exactgibbs.algebra.parsing.expressions import parse_expression
-from exactgibbs.tables import read_records, read_table, source
+from exactgibbs.tables import read_table, source
+from exactgibbs.tables.record_files import read_records
 
 SAMPLES = Path(__file__).parent / "samples"
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "40"))

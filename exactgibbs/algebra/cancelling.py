@@ -63,9 +63,8 @@ def _next_split(theta: Root, below: int) -> _Split | None:
         minimal, x = nmod_poly(list(theta.coefficients), prime), nmod_poly([0, 1], prime)
         if minimal.degree() == theta.degree and x.pow_mod(prime, minimal) == x:
             roots = [root for root, _ in minimal.roots()]
-            return _Split(
-                prime, nmod_mat([[r**k for r in roots] for k in range(len(roots))], prime)
-            )
+            powers = [[root**k for root in roots] for k in range(len(roots))]
+            return _Split(prime, nmod_mat(powers, prime))
     return None
 
 
@@ -166,12 +165,8 @@ def _reconstructed(
         previous, remainder, before, factor = modulus, residue * denominator % modulus, 0, 1
         while remainder > bound:
             quotient, rest = divmod(previous, remainder)
-            previous, remainder, before, factor = (
-                remainder,
-                rest,
-                factor,
-                before - quotient * factor,
-            )
+            previous, remainder = remainder, rest
+            before, factor = factor, before - quotient * factor
         denominator *= factor
         if abs(denominator) > bound:
             return None

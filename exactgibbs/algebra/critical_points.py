@@ -49,13 +49,8 @@ def critical_points(
                 curves.append(wanted)
                 continue
             grid = (dict(zip(variables, p, strict=True)) for p in product(*filter(None, axes)))
-            points += [
-                point
-                for point in grid
-                if _may_meet(field, wanted, point)
-                and sign_at(field, bottom, point)
-                and meets(field, closed, point)
-            ]
+            likely = (point for point in grid if _may_meet(field, wanted, point))
+            points += [p for p in likely if sign_at(field, bottom, p) and meets(field, closed, p)]
     return points, curves
 
 
@@ -92,9 +87,6 @@ def _projected(
     equations = [reduced for reduced in map(field.reduce, equations) if reduced]
     choices = [[f for f in _factors(field, equation) if f not in poles] for equation in equations]
     for system in map(distinct, product(*choices)):
-        if not others:
-            yield system
-            continue
         occurrences = [(p.degrees()[j], len(p), j, p) for j in others for p in system]
         if not any(degree for degree, *_ in occurrences):
             yield system

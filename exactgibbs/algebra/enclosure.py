@@ -48,7 +48,7 @@ class Enclosure:
 
     def proves(self, places: int) -> bool:
         """Whether every number between the bounds rounds alike, to so many decimal places."""
-        return bool(_units(self.low, places) == _units(self.high, places))
+        return bool(nearest_units(self.low, places) == nearest_units(self.high, places))
 
     def decimal(self, digits: int | None = None) -> sympy.Rational:
         """The number correctly rounded, halves away from zero; by default to its own `digits`.
@@ -61,7 +61,7 @@ class Enclosure:
         places = self.digits if digits is None else read_count(digits, "digits")
         if not self.proves(places):
             raise UndecidedError(f"{self} is not proven to round one way at {places} places")
-        return RATIONALS.to_sympy(fmpq(_units(self.low, places), 10**places))
+        return RATIONALS.to_sympy(fmpq(nearest_units(self.low, places), 10**places))
 
     def __str__(self) -> str:
         """Correctly rounded to `digits` places or, if that is not proven, to places that are.
@@ -77,12 +77,12 @@ class Enclosure:
                 return f"{mantissa}e-{exponent}"
         for places in (self.digits, self.digits + 1, *range(self.digits - 1, -1, -1)):
             if self.proves(places):
-                return _written(_units(self.low, places), places)
+                return decimal_text(nearest_units(self.low, places), places)
         return f"between {self.low.floor()} and {self.high.ceil()}"
 
     def _is_tiny(self) -> bool:
         largest = max(abs(self.low), abs(self.high))
-        return bool(self.low * self.high > 0 and not _units(largest, self.digits))
+        return bool(self.low * self.high > 0 and not nearest_units(largest, self.digits))
 
     def __repr__(self) -> str:
         return str(self)
@@ -239,12 +239,13 @@ def _infinity(number: object) -> int:
     return -1 if number is sympy.S.NegativeInfinity else 0
 
 
-def _units(value: fmpq, places: int) -> fmpz:
+def nearest_units(value: fmpq, places: int) -> fmpz:
     """The nearest count of units of the last place, halves away from zero."""
     count = (abs(value) * 10**places + fmpq(1, 2)).floor()
     return -count if value < 0 else count
 
 
-def _written(units: fmpz, places: int) -> str:
+def decimal_text(units: fmpz, places: int) -> str:
+    """A count of units of the last place, as a decimal."""
     sign, text = "-" if units < 0 else "", str(abs(units)).zfill(places + 1)
     return f"{sign}{text[:-places]}.{text[-places:]}" if places else sign + text

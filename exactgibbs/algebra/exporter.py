@@ -9,10 +9,10 @@ import sympy
 from flint import fmpq, fmpq_mat, fmpq_mpoly
 
 from exactgibbs.algebra.cancelling import cancelled
+from exactgibbs.algebra.fields import RATIONALS
 from exactgibbs.algebra.generators import Generator, NumberField
 from exactgibbs.algebra.sympy_bridge import (
     canonical_order,
-    coprime_fraction,
     number_rank,
     ordered_product,
     ordered_sum,
@@ -57,7 +57,7 @@ class Exporter:
             last = self._denominator = bottom, self._factored(bottom, -1)
         below, divisors = last[1]
         above, written = self._factored(top, 1, None if divisors else below)
-        coefficient, parts = _rational(above / below), written + divisors
+        coefficient, parts = RATIONALS.to_sympy(above / below), written + divisors
         if not self._plain or len(parts) < 2:
             return sympy.Mul(coefficient, *parts)
         # Coprime factors have nothing to merge, and looking would hash every term.
@@ -115,18 +115,16 @@ class Exporter:
     def expanded(self, polynomial: fmpq_mpoly) -> sympy.Expr:
         """A polynomial as a sum of terms."""
         polynomial = self._in_basis(polynomial)
-        return self._general_sum(polynomial.monoms(), map(_rational, polynomial.coeffs()))
+        return self._general_sum(polynomial.monoms(), map(RATIONALS.to_sympy, polynomial.coeffs()))
 
     def _general_sum(
         self, monomials: Monomials, coefficients: Iterable[sympy.Rational | int]
     ) -> sympy.Expr:
-        return sympy.Add(
-            *(
-                sympy.Mul(coefficient, part, *self._powers(exponents))
-                for exponents, coefficient in zip(monomials, coefficients, strict=True)
-                for part in sympy.Add.make_args(self.numbers.basis[0][exponents[0]])
-            )
-        )
+        terms = []
+        for exponents, coefficient in zip(monomials, coefficients, strict=True):
+            for part in sympy.Add.make_args(self.numbers.basis[0][exponents[0]]):
+                terms.append(sympy.Mul(coefficient, part, *self._powers(exponents)))
+        return sympy.Add(*terms)
 
     def _powers(self, exponents: tuple[int, ...]) -> list[sympy.Expr]:
         return [self._power(k, e) for k, e in enumerate(map(int, exponents[1:])) if e]
@@ -183,10 +181,6 @@ def _primitive(polynomial: fmpq_mpoly) -> tuple[fmpq, Terms]:
     if coefficients[0 if any(monomials[-1]) else -1] < 0:
         common = -common
     return fmpq(common, denominator), (monomials, [c // common for c in coefficients])
-
-
-def _rational(value: fmpq) -> sympy.Rational:
-    return coprime_fraction(*_as_integers(value))
 
 
 def _as_integers(value: fmpq) -> tuple[int, int]:

@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from itertools import count
 from random import Random
 
-from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpq_poly
+from flint import fmpq, fmpq_mpoly, fmpq_poly
 
 from exactgibbs.algebra import reals
-from exactgibbs.algebra.reals import Root
+from exactgibbs.algebra.reals import Root, ring_of
 from exactgibbs.budget import require, seconds_left
 
 _LARGEST_AREA = 64 * 64
@@ -78,7 +78,7 @@ def _moved_back(product: fmpq_mpoly, direction: list[int], theta: Root) -> fmpq_
 
 def _norm_on_line(polynomial: fmpq_mpoly, direction: list[int], theta: Root) -> fmpq_mpoly:
     """A cheap test: along a line on which it keeps its degree, a factor stays a factor."""
-    generator, s = fmpq_mpoly_ctx.get(("x", 2)).gens()
+    generator, s = ring_of(2).gens()
     line = [c * (s + generator) + 7 * k + 3 for k, c in enumerate(direction)]
     return reals.norm_and_conjugates(polynomial.compose(generator, *line), 0, theta)[0]
 

@@ -17,6 +17,7 @@ from typing import TypeAlias
 import sympy
 from flint import fmpq, fmpq_mpoly, fmpz
 
+from exactgibbs.algebra.names import name_of
 from exactgibbs.algebra.parsing.numbers import Cell
 from exactgibbs.algebra.protocols import Element as Element
 from exactgibbs.algebra.protocols import Weight as Weight
@@ -53,6 +54,19 @@ class Field(ABC):
     def expressions(self) -> list[sympy.Expr]:
         """What each variable of a weight stands for."""
         return []
+
+    @property
+    def names(self) -> set[str]:
+        """Those of its parameters."""
+        return set(map(name_of, self.parameters))
+
+    def variables(self, weight: Weight) -> list[int]:
+        """The generators in a weight that vary with a parameter."""
+        return []
+
+    def sign_of(self, weight: Weight) -> int:
+        """The sign of a weight that holds no parameter."""
+        return self.sign(self.quotient(weight))
 
     @abstractmethod
     def element(self, cell: Cell) -> Element:

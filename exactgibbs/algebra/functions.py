@@ -32,6 +32,7 @@ from exactgibbs.algebra.generators import (
 from exactgibbs.algebra.names import name_of
 from exactgibbs.algebra.parsing.expressions import MAX_DEGREE, MAX_DIGITS
 from exactgibbs.algebra.parsing.numbers import Cell
+from exactgibbs.algebra.reals import ring_of
 from exactgibbs.budget import require, seconds_left
 from exactgibbs.errors import GIVE_VALUES, InputError, NeedsValuesError, advice, excerpt, listing
 from exactgibbs.lazy import cached_property
@@ -62,9 +63,8 @@ class RationalFunction:
         top, bottom = _parts(other)
         if bottom == self.denominator:
             return self.field.quotient(self.numerator + top, bottom)
-        return self.field.quotient(
-            self.numerator * bottom + top * self.denominator, self.denominator * bottom
-        )
+        total = self.numerator * bottom + top * self.denominator
+        return self.field.quotient(total, self.denominator * bottom)
 
     def __mul__(self, other: Element | Weight) -> RationalFunction:
         top, bottom = _parts(other)
@@ -119,7 +119,10 @@ class FunctionField(Field):
     def __init__(self, expressions: Iterable[sympy.Expr]) -> None:
         generators, self.numbers = find_generators(expressions)
         self.generators = dict(enumerate(generators, start=1))
-        self.ring = _ring(len(generators) + 1)
+        self.varying = [k for k, generator in self.generators.items() if generator.symbol]
+        self.constants = [k for k in self.generators if k not in self.varying]
+        """The generators that are powers of e, and so have no parameter."""
+        self.ring = ring_of(len(generators) + 1)
         self.theta = {0: self.numbers.root} if self.numbers.root.degree > 1 else {}
         self._one = self.ring.constant(1)
         self._minimal = self.numbers.root.minimal_polynomial(self.ring.gen(0))
@@ -149,9 +152,16 @@ class FunctionField(Field):
         return self.polynomial(element.numerator), self.polynomial(element.denominator)
 
     def variables(self, weight: Weight) -> list[int]:
-        """The generators in a weight that vary with a parameter."""
         present = compress(count(), self.polynomial(weight).degrees() if weight else ())
         return [k for k in present if k and self.generators[k].symbol is not None]
+
+    def names_of(self, variables: Iterable[int]) -> set[str]:
+        """The parameters that some generators vary with."""
+        return {self.generators[k].name for k in variables}
+
+    def named(self, names: Collection[str]) -> list[int]:
+        """The generators of some parameters."""
+        return [k for k in self.varying if self.generators[k].name in names]
 
     def reduce(self, weight: Weight) -> fmpq_mpoly:
         return self.polynomial(weight) % self._minimal if self.theta else weight
@@ -218,8 +228,10 @@ class FunctionField(Field):
             return self.quotient(reals.multivariate(self.numbers.form_of(expression), self.ring))
         if expression.is_Pow:
             return _bounded_power(self.element(expression.base), int(expression.exp))
-        if expression.is_Add and (expanded := self._from_monomials(expression.args)) is not None:
-            return self.quotient(expanded)
+        if expression.is_Add and len(expression.args) >= _LONG_SUM:
+            expanded, others = self.monomials_among(expression.args)
+            if not others:
+                return self.quotient(expanded)
         result, *operands = map(self.element, expression.args)
         for operand in operands:
             if expression.is_Mul or result.denominator != operand.denominator:
@@ -227,25 +239,27 @@ class FunctionField(Field):
             result = result + operand if expression.is_Add else result * operand
         return result
 
-    def _from_monomials(self, terms: Sequence[sympy.Expr]) -> fmpq_mpoly | None:
-        """A long sum that is already multiplied out, as an answer is, in one pass. Else None."""
-        if len(terms) < _LONG_SUM:
-            return None
+    def monomials_among(self, terms: Sequence[sympy.Expr]) -> tuple[fmpq_mpoly, list[sympy.Expr]]:
+        """The sum of the terms that are monomials, as an answer's are, and the other terms."""
         coefficients: dict[tuple[int, ...], fmpq] = defaultdict(fmpq)
+        others = []
         for term in terms:
-            number, exponents = fmpq(1), [0] * self.ring.nvars()
+            seconds_left()
+            number, exponents, is_monomial = fmpq(1), [0] * self.ring.nvars(), True
             for factor in sympy.Mul.make_args(term):
                 base, power = factor.args if factor.is_Pow else (factor, sympy.S.One)
+                k = self._index.get((name_of(base), False)) if base.is_Symbol else None
                 if factor.is_Rational:
                     number *= fmpq(factor.p, factor.q)
-                elif base.is_Symbol and power.is_Integer and power.p > 0:
-                    exponents[self._index[name_of(base), False]] += power.p
+                elif k and power.is_Integer and power.p > 0:
+                    exponents[k] += power.p
                 else:
-                    return None
-            if sum(exponents) > self.max_degree:
-                return None
-            coefficients[tuple(exponents)] += number
-        return self.ring.from_dict(coefficients)
+                    is_monomial = False
+            if is_monomial and sum(exponents) <= self.max_degree:
+                coefficients[tuple(exponents)] += number
+            else:
+                others.append(term)
+        return self.ring.from_dict(coefficients), others
 
     def _exponential(self, exponent: dict[str, Fraction]) -> RationalFunction:
         top = bottom = self._one
@@ -266,13 +280,13 @@ class FunctionField(Field):
     def sign(self, element: Element) -> int:
         parts = _parts(element)
         if variables := [k for part in parts for k in self.variables(part)]:
-            names = sorted({self.generators[k].name for k in variables})
+            names = sorted(self.names_of(variables))
             raise NeedsValuesError(f"this needs a value for {listing(names)}{advice(GIVE_VALUES)}")
         return reals.sign_of_nonzero(lambda: self.ball(element)) if element else 0
 
     def ball(self, element: Element) -> arb:
         """An enclosure of an element without parameters, at the working precision."""
-        balls = {k: reals.enclosure(g.power()) for k, g in self.generators.items() if not g.symbol}
+        balls = {k: reals.enclosure(self.generators[k].power()) for k in self.constants}
         balls[0] = self.numbers.root.ball()
         top, bottom = (reals.ball_at(self.polynomial(part), balls) for part in _parts(element))
         return top / bottom
@@ -317,16 +331,12 @@ def _require_entry_size(factors: list[tuple[RationalFunction, int]]) -> None:
         raise InputError(f"multiplied out, it is larger than {MAX_ENTRY_TERMS:,} terms")
 
 
-def _ring(variables: int) -> fmpq_mpoly_ctx:
-    return fmpq_mpoly_ctx.get(("x", variables), "lex")
-
-
 def _from_terms(ring: fmpq_mpoly_ctx, terms: dict[tuple[int, ...], fmpq]) -> fmpq_mpoly:
     return ring.from_dict(terms)
 
 
 # FLINT's polynomials do not pickle, and models must, to reach other processes.
-copyreg.pickle(fmpq_mpoly_ctx, lambda ring: (_ring, (ring.nvars(),)))
+copyreg.pickle(fmpq_mpoly_ctx, lambda ring: (ring_of, (ring.nvars(),)))
 copyreg.pickle(fmpq_mpoly, lambda p: (_from_terms, (p.context(), p.to_dict())))
 copyreg.pickle(fmpq_poly, lambda p: (fmpq_poly, (p.coeffs(),)))
 copyreg.pickle(fmpz_poly, lambda p: (fmpz_poly, (p.coeffs(),)))

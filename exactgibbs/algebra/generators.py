@@ -14,12 +14,12 @@ from fractions import Fraction
 from itertools import count
 
 import sympy
-from flint import fmpq, fmpq_mat, fmpq_mpoly_ctx, fmpq_poly
+from flint import fmpq, fmpq_mat, fmpq_poly
 
 from exactgibbs.algebra import reals
 from exactgibbs.algebra.factoring import irreducible_factors
 from exactgibbs.algebra.names import name_of
-from exactgibbs.algebra.reals import Root
+from exactgibbs.algebra.reals import Root, ring_of
 from exactgibbs.errors import InputError, excerpt
 from exactgibbs.lazy import cached_property
 
@@ -84,7 +84,7 @@ class NumberField:
         It is the root of a linear factor of its minimal polynomial.
         """
         if atom not in self.atoms:
-            number, x = reals.as_root(atom), fmpq_mpoly_ctx.get(("x", 2)).gen(1)
+            number, x = reals.as_root(atom), ring_of(2).gen(1)
             factors = irreducible_factors(number.minimal_polynomial(x), self.root)
             roots = (x - factor for factor, _ in factors if factor.degrees()[1] == 1)
             [form] = (r for r in roots if reals.value_at(r, {0: self.root}) == number)
@@ -101,7 +101,7 @@ class NumberField:
             return
         old = self.root
         reals.require_field_degree(old.degree * new.degree)
-        x, t, theta, alpha = fmpq_mpoly_ctx.get(("x", 4)).gens()
+        x, t, theta, alpha = ring_of(4).gens()
         curve = reals.norm(x - theta - t * alpha, {2: old, 3: new})
         for c in count(1):
             vanishing = reals.univariate(curve.subs({1: c}), 0)
@@ -207,9 +207,7 @@ def linear_form(expression: sympy.Expr) -> dict[str, Fraction] | None:
         if form is None:
             return None
         if expression.is_Add:
-            result = {
-                name: result.get(name, Fraction()) + form.get(name, 0) for name in result | form
-            }
+            result |= {name: rate + result.get(name, 0) for name, rate in form.items()}
             continue
         constant, other = (form, result) if set(form) <= {""} else (result, form)
         if set(constant) - {""}:

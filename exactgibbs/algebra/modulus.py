@@ -10,14 +10,14 @@ from functools import reduce
 from typing import NamedTuple, Protocol
 
 import sympy
-from flint import acb, acb_poly, arb, ctx, fmpq_mpoly, fmpq_mpoly_ctx, fmpq_poly, fmpz, fmpz_poly
+from flint import acb, acb_poly, arb, ctx, fmpq_mpoly, fmpq_poly, fmpz, fmpz_poly
 
 from exactgibbs.algebra import reals, spectrum
 from exactgibbs.algebra.fields import Element, Field, Weight
 from exactgibbs.algebra.functions import FunctionField
 from exactgibbs.algebra.parsing.numbers import read_count
-from exactgibbs.algebra.regions.constraints import POSITIVE, Constraint
-from exactgibbs.algebra.regions.decisions import Decision
+from exactgibbs.algebra.reals import ring_of
+from exactgibbs.algebra.regions.constraints import POSITIVE
 from exactgibbs.algebra.regions.region import EVERYWHERE, Region, Values
 from exactgibbs.budget import require, timed
 from exactgibbs.errors import GIVE_VALUES, InputError, NeedsValuesError, TooLargeError, advice
@@ -250,7 +250,7 @@ def _over_integers(field: Field, factor: Factor) -> list[fmpz_poly]:
     if not isinstance(field, FunctionField):
         return [fmpz_poly(list(factor))]
     terms = {(e[0], k): x for k, c in enumerate(_monic(field, factor)) for e, x in c.terms()}
-    norm = reals.norm(fmpq_mpoly_ctx.get(("x", 2)).from_dict(terms), field.theta)
+    norm = reals.norm(ring_of(2).from_dict(terms), field.theta)
     return [part for part, _ in reals.univariate(norm, 1).numer().factor()[1]]
 
 
@@ -354,10 +354,7 @@ def _candidate(region: Region, factor: Factor) -> tuple[sympy.Expr, Element | No
 
 
 def _is_never_positive(region: Region, element: Element) -> bool:
-    signed = region.signed(element)
-    if not region.varies(signed):
-        return region.field.sign(element) <= 0
-    return region.has_point([*region.admissible, Constraint(signed, POSITIVE)]) is Decision.NO
+    return region.rules_out(region.signed(element), POSITIVE)
 
 
 class _Written(NamedTuple):

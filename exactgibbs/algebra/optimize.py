@@ -23,11 +23,11 @@ from exactgibbs.algebra.factoring import rational_factors
 from exactgibbs.algebra.fields import Element
 from exactgibbs.algebra.functions import FunctionField
 from exactgibbs.algebra.line_minimum import line_minimum
-from exactgibbs.algebra.names import name_of, substituted
+from exactgibbs.algebra.names import substituted
 from exactgibbs.algebra.parsing.numbers import read_number
 from exactgibbs.algebra.reals import Root
 from exactgibbs.algebra.regions.assumptions import Assumptions
-from exactgibbs.algebra.regions.conditions import parameter_at, parameters_at
+from exactgibbs.algebra.regions.conditions import parameter_at, parameters_at, values_at
 from exactgibbs.algebra.regions.constraints import (
     NONZERO,
     POSITIVE,
@@ -45,7 +45,7 @@ from exactgibbs.algebra.regions.points import (
     positivity,
     sign_at,
 )
-from exactgibbs.algebra.regions.region import Region
+from exactgibbs.algebra.regions.region import EVERYWHERE, Region
 from exactgibbs.budget import seconds_left, timed
 from exactgibbs.errors import InputError, NeedsValuesError, UndecidedError
 
@@ -82,11 +82,9 @@ def minimize(function: object, assume: Assumptions = None) -> Minimum:
     Minimum(value=9, at={p: 1/3, q: 2/3}, attained=True)
     """
     cell = read_number(function)
-    if isinstance(cell, sympy.Expr):
-        region = Region.of([cell], assume).require_admissible()
-        if region.field.parameters:
-            return minimum_on(region, region.element(cell))
-    raise InputError("there is nothing to minimise over: the function has no parameter")
+    is_formula = isinstance(cell, sympy.Expr)
+    region = Region.of([cell], assume).require_admissible() if is_formula else EVERYWHERE
+    return minimum_on(region, region.element(cell))
 
 
 @timed()
@@ -97,12 +95,11 @@ def minimum_on(region: Region, function: Element) -> Minimum:
         raise InputError("there is nothing to minimise over: the function has no parameter")
     if field.theta:  # Only the export cancels factors that need the number field.
         function = field.element(field.to_sympy(function))
-    variables = [k for k, generator in field.generators.items() if generator.symbol]
+    variables = field.varying
     top, bottom = field.parts(function)
     constraints = [*region.generic, Constraint(bottom, NONZERO), *positivity(field, variables)]
-    if len(variables) > len(field.parameters) or not is_algebraic(
-        field, [*constraints, Constraint(top, NONZERO)]
-    ):
+    is_mixed = len(variables) > len(field.parameters)
+    if is_mixed or not is_algebraic(field, [*constraints, Constraint(top, NONZERO)]):
         raise NeedsValuesError(
             "minimising needs a rational function of parameters or of their exponentials, with "
             "algebraic coefficients and bounds; bound an exponent by 0 or a logarithm"
@@ -134,11 +131,10 @@ class _Search:
         assert start is not None
         self.start = start
         """A point of the region. Variables that have no bearing on the function stay as here."""
-        used = {field.generators[k].name for k in field.variables(self.top * self.bottom)}
+        used = field.names_of(field.variables(self.top * self.bottom))
         groups = [pair for pair in independent_groups(field, constraints) if pair[0] & used]
-        names = used.union(*(names for names, _ in groups))
         self.constraints = [constraint for _, group in groups for constraint in group]
-        self.variables = [k for k, g in field.generators.items() if g.symbol and g.name in names]
+        self.variables = field.named(used.union(*(names for names, _ in groups)))
 
     def minimum(self) -> _Candidate:
         if not self.variables:
@@ -165,12 +161,12 @@ class _Search:
 
     def _at(self, part: Point) -> _Candidate:
         field, point = self.field, self.start | part
-        roots = {k: _as_root(point[k]) for k in self.variables}
+        roots = {k: Root.of(point[k]) for k in self.variables}
         if math.prod(root.degree for root in roots.values()) <= _LARGEST_FIELD:
             value = reals.value_at(self.top, field.theta | roots, self.bottom).to_sympy()
         else:
             formula = field.to_sympy(self.function)
-            values = {name_of(symbol): x for symbol, x in parameters_at(field, point).items()}
+            values = values_at(field, point)
             with sympy.evaluate(False):
                 value = substituted(formula, values)
         return _Candidate(value, point, meets(field, self.constraints, point))
@@ -225,9 +221,8 @@ class _Search:
             raise UndecidedError("the least value found is too complicated to be proved") from None
         into = FieldMap.into(self.field, wider)
         gap = into(self.top) / into(self.bottom) - wider.element(value)
-        constraints = [Constraint(*into.constraint(constraint)) for constraint in self.constraints]
-        signed = wider.reduce(gap.numerator * gap.denominator)
-        found = find_point(wider, [*constraints, Constraint(signed, signs)])
+        level = Constraint(wider.reduce(gap.numerator * gap.denominator), signs)
+        found = find_point(wider, [*map(into.constraint, self.constraints), level])
         return found and self.start | {k: found[k] for k in self.variables}
 
     def _along_lines(self, point: Point) -> Iterator[_Candidate]:
@@ -252,13 +247,9 @@ class _Search:
             yield _Candidate(value, self.start | end, attained)
 
 
-def _as_root(coordinate: Root | fmpq) -> Root:
-    return coordinate if isinstance(coordinate, Root) else Root.of(coordinate)
-
-
 def _near(coordinate: Root | fmpq) -> fmpq:
     """A rational coordinate, or a rational close to an irrational one."""
-    if (root := _as_root(coordinate)).degree == 1:
+    if (root := Root.of(coordinate)).degree == 1:
         return root.rational
     with reals.working_precision(32):
         return reals.bounds(root.ball())[0]

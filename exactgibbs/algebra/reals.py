@@ -73,6 +73,11 @@ class Root:
         """The value of a root of degree 1."""
         return fmpq(-self.coefficients[0], self.coefficients[1])
 
+    @property
+    def simplest(self) -> Root | fmpq:
+        """A root of degree 1 as its value, and any other as it is."""
+        return self.rational if self.degree == 1 else self
+
     def ball(self) -> arb:
         """An enclosure at the working precision."""
         if self.degree == 1:
@@ -147,6 +152,15 @@ def bounds(ball: arb) -> tuple[fmpq, fmpq]:
     return middle - radius, middle + radius
 
 
+def ring_of(variables: int) -> fmpq_mpoly_ctx:
+    """The polynomials in so many variables, which start with those of every smaller ring."""
+    return fmpq_mpoly_ctx.get(("x", variables), "lex")
+
+
+def variables_of(polynomial: fmpq_mpoly) -> list[int]:
+    return [k for k, degree in enumerate(polynomial.degrees()) if degree > 0]
+
+
 def univariate(polynomial: fmpq_mpoly, variable: int) -> fmpq_poly:
     """A polynomial in which only one variable occurs, as FLINT's univariate type."""
     coefficients = [0] * (polynomial.degrees()[variable] + 1)
@@ -213,7 +227,7 @@ def value_at(top: fmpq_mpoly, roots: Mapping[int, Root], bottom: fmpq_mpoly | in
     if polynomial := norm(equation, roots):
         return identify(univariate(polynomial, last), enclose)
     # The fraction is 0/0 at some conjugates. Those of a non-zero number on its own are never zero.
-    x, y = fmpq_mpoly_ctx.get(("top", "bottom")).gens()
+    x, y = ring_of(2).gens()
     return value_at(x, {0: value_at(top, roots), 1: value_at(bottom, roots)}, y)
 
 
@@ -236,7 +250,7 @@ def as_root(constant: sympy.Expr) -> Root:
         if constant.index < len(isolating_intervals(coefficients)):
             return Root(coefficients, constant.index)
     elif constant.is_Add or constant.is_Mul:
-        x, y = fmpq_mpoly_ctx.get(("x", 2)).gens()
+        x, y = ring_of(2).gens()
         result, *operands = map(as_root, constant.args)
         for operand in operands:
             require_field_degree(result.degree * operand.degree)
@@ -260,7 +274,7 @@ def _power(base: Root, p: int, q: int) -> Root:
         return base
     if q > 1 and sign_of_nonzero(base.ball) < 0:
         raise InputError("it takes a root of a negative number")
-    x, y = fmpq_mpoly_ctx.get(("x", 2)).gens()
+    x, y = ring_of(2).gens()
     vanishing = norm(y**q - x**p if p > 0 else y**q * x**-p - 1, {0: base})
     return identify(univariate(vanishing, 1), lambda: base.ball() ** fmpq(p, q))
 

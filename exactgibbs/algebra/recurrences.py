@@ -10,6 +10,7 @@ written: a real one as λⁿ, a complex pair as rⁿ cos nθ and rⁿ sin nθ, a
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 from typing import Generic, NamedTuple, TypeVar
 
 import sympy
@@ -127,12 +128,10 @@ class _Factor:
 
     def _pair(self, modulus: sympy.Expr, angle: sympy.Expr) -> list[_Wave]:
         size, powers = modulus**self._n, range(self.degree)
-        return [
-            _Wave(
-                size * wave(self._n * angle), [2 * s * modulus**i * wave(i * angle) for i in powers]
-            )
-            for wave, s in ((sympy.cos, 1), (sympy.sin, -1))
-        ]
+        cosines = [2 * modulus**i * sympy.cos(i * angle) for i in powers]
+        sines = [-2 * modulus**i * sympy.sin(i * angle) for i in powers]
+        turned = self._n * angle
+        return [_Wave(size * sympy.cos(turned), cosines), _Wave(size * sympy.sin(turned), sines)]
 
     def _quadratic(self) -> list[tuple[list[_Wave], sympy.Basic]]:
         """The roots are mean ± √spread."""
@@ -296,11 +295,8 @@ class ClosedForm(Generic[Key]):
         """An entry as a function of n. Wherever it is defined it is right, from n = 0."""
         with timed():
             shares = iter(self._shares(key))
-            terms = [
-                factor.formula(repeat, [next(shares) for _ in range(factor.degree)])
-                for factor, repeat in self._parts
-            ]
-        return sympy.Add(*terms)
+            own = ((f, repeat, list(islice(shares, f.degree))) for f, repeat in self._parts)
+            return sympy.Add(*(factor.formula(repeat, part) for factor, repeat, part in own))
 
     @cached_property
     def valid_where(self) -> sympy.Basic:

@@ -3,7 +3,7 @@
 import inspect
 import math
 import os
-from collections.abc import Callable, Hashable, Iterable, KeysView, Mapping, Set
+from collections.abc import Callable, Hashable, Iterable, KeysView, Mapping, Sequence, Set
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -28,6 +28,12 @@ Function = Callable[[Any], object] | Mapping[Any, object] | Iterable[object] | s
 
 Law = Mapping[Any, object] | Iterable[object] | Hashable
 """A `Distribution`, probabilities in a mapping, list or file, or one state, then certain."""
+
+
+def variable_names(arguments: Iterable[str | Sequence[str]]) -> list[str]:
+    """The names of variables, given one by one or in lists."""
+    parts = ([x] if isinstance(x, str) else as_list(x, "a group of variables") for x in arguments)
+    return [name for part in parts for name in part]
 
 
 def as_list(items: Any, name: str) -> list[Any]:

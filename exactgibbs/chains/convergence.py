@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from flint import fmpz
 
-from exactgibbs.algebra.fields import Element, Field, Weight
+from exactgibbs.algebra.fields import Element, Field
 from exactgibbs.budget import timed
 from exactgibbs.chains import factors, operations
 from exactgibbs.chains.transitions import Matrix, Transitions
@@ -53,13 +53,8 @@ def asymptotic_variance(matrix: Matrix, law: Vector, function: Vector) -> Elemen
     centred = {u: field.reduce(function.weights.get(u, 0) * bottom - top) for u in members}
     # g is 0 at the last state. The mean is a long fraction, so it stays out of the solve.
     inside = members[:-1]
-    rewards: list[dict[int, Weight]] = [
-        {u: function.weights.get(u, 0) for u in inside},
-        dict.fromkeys(inside, 1),
-    ]
-    (sums, total), (times, _) = matrix.expected_sums(inside, rewards)
-    moment = sum(
-        law.weights[u] * f * (2 * (sums.get(u, 0) * bottom - times.get(u, 0) * top) - f * total)
-        for u, f in centred.items()
-    )
+    paid = {u: function.weights.get(u, 0) for u in inside}
+    (sums, total), (times, _) = matrix.expected_sums(inside, [paid, dict.fromkeys(inside, 1)])
+    poisson = {u: sums.get(u, 0) * bottom - times.get(u, 0) * top for u in centred}
+    moment = sum(law.weights[u] * f * (2 * poisson[u] - f * total) for u, f in centred.items())
     return field.quotient(moment, law.total * total * (bottom * function.total) ** 2)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from operator import methodcaller
-from typing import Any, Unpack
+from typing import Unpack
 
 import sympy
 
@@ -19,10 +19,11 @@ from exactgibbs.chains.arguments import (
     read_function,
     read_law,
     read_probabilities,
+    variable_names,
 )
 from exactgibbs.chains.checking import Check, check_law
 from exactgibbs.chains.grammar import NamedEvents, read_event
-from exactgibbs.chains.states import Event, Listed, Product, States, Tuples
+from exactgibbs.chains.states import Event, Listed, Product, States
 from exactgibbs.chains.values import StateValues
 from exactgibbs.chains.vectors import Vector, distance, normalised
 from exactgibbs.errors import InputError, listing
@@ -93,20 +94,14 @@ class Distribution(StateValues):
         >>> pair.systematic_scan().stationary_distribution().marginal("X1")[0]
         10/21
         """
-        groups = (group if isinstance(group, list | tuple) else [group] for group in variables)
-        names: list[Any] = [name for group in groups for name in group]
-        states = self.space
-        positions = list(map(states.position, names))
+        states, names = self.space, variable_names(variables)
+        positions = states.positions(names)
         read_labels(names, "the marginal")
-        space = Product({name: states.variables[name] for name in names})
         vector = self.mass.known_marginal(positions)
-        if vector is None and isinstance(states, Tuples):
+        if vector is None:
             vector = self.vector.grouped(states.projection(positions))
-        elif vector is None:
-            parts = [tuple(states.values_at(u)[k] for k in positions) for u in range(states.size)]
-            vector = self.vector.grouped(list(map(space.index, parts)))
         is_single = len(variables) == 1 and isinstance(variables[0], str)
-        kept = Listed(states.variables[names[0]]) if is_single else space
+        kept = Listed(states.variables[names[0]]) if is_single else states.of(positions)
         return self._derived(kept, vector, methodcaller("marginal", *variables))
 
     def _derived(

@@ -18,15 +18,9 @@ from exactgibbs.chains.transitions import Matrix
 from exactgibbs.chains.vectors import Vector, sparse_row
 from exactgibbs.collector import uncollected
 from exactgibbs.display import label_text
-from exactgibbs.errors import InputError, advice, listing
+from exactgibbs.errors import InputError, advice, listing, passing
 from exactgibbs.tables import Table, as_cells, as_mapping, choose, readings
-from exactgibbs.tables.options import (
-    LABELLING,
-    NumberOptions,
-    ReadingOptions,
-    passing,
-    require_known,
-)
+from exactgibbs.tables.options import LABELLING, NumberOptions, ReadingOptions, require_known
 from exactgibbs.tables.spelling import places_among
 from exactgibbs.tables.table import Labels, read_labels
 

@@ -13,10 +13,10 @@ from exactgibbs.algebra.parsing.rows import Provenance
 from exactgibbs.budget import require
 from exactgibbs.chains.inputs import ReadChain, read_chain
 from exactgibbs.chains.priors import read_prior
-from exactgibbs.errors import InputError, Remedy, advice, listing
+from exactgibbs.errors import InputError, Remedy, advice, listing, passing
 from exactgibbs.tables import is_frame
 from exactgibbs.tables.containers import from_container, in_order, is_missing
-from exactgibbs.tables.options import ReadingOptions, passing, require_known
+from exactgibbs.tables.options import ReadingOptions, require_known
 from exactgibbs.tables.source import FileName, is_file_name
 from exactgibbs.tables.table import read_labels
 

@@ -104,5 +104,5 @@ def expected_reward(engine: Engine, function: Function, until: Event) -> StateVa
     inside = sorted(_reaching(matrix, set(rewards), goals) - infinite)
     [sums] = matrix.sums_apart(inside, [{u: rewards[u] for u in rewards.keys() - infinite}])
     if len(region.assumptions) > len(engine.region.assumptions):
-        engine = engine.on(region, FieldMap.into(engine.field, engine.field))
+        engine = engine.on(region, FieldMap.identity(engine.field))
     return engine.values(sums.over(scale), frozenset(infinite))

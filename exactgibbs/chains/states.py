@@ -112,6 +112,16 @@ class States(ABC):
         """Where each of some variables stands in a state."""
         return tuple(map(self.position, variables))
 
+    def of(self, positions: Sequence[int]) -> Product:
+        """All tuples of some of the variables, in the order given."""
+        names = list(self.variables)
+        return Product({names[k]: self.variables[names[k]] for k in positions})
+
+    def projection(self, positions: Sequence[int]) -> list[int]:
+        """For each index, its index in `self.of(positions)`."""
+        parts = (tuple(self.values_at(u)[k] for k in positions) for u in range(self.size))
+        return list(map(self.of(positions).index, parts))
+
     def value_index(self, variable: str, value: Hashable) -> int:
         """Where a value, which `grammar.read_values` has checked, stands among its variable's."""
         return self.variables[variable].index(value)
@@ -160,17 +170,8 @@ class Tuples(States):
         """The index of the tuple with a number, or -1 if it has none."""
 
     @abstractmethod
-    def projection(self, positions: Sequence[int]) -> list[int]:
-        """For each index, its index in `self.of(positions)`."""
-
-    @abstractmethod
     def part(self, positions: Sequence[int]) -> Tuples:
         """The tuples that some of the variables, in the order given, take at some index."""
-
-    def of(self, positions: Sequence[int]) -> Product:
-        """All tuples of some of the variables, in the order given."""
-        names = list(self.variables)
-        return Product({names[k]: self.variables[names[k]] for k in positions})
 
     def values_of(self, positions: Sequence[int]) -> Labels:
         """The values of some variables: those of a single one as they are, and else tuples."""

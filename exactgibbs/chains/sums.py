@@ -10,14 +10,10 @@ from exactgibbs.algebra.parsing.rows import Cells, Place, Provenance, Reader, Ro
 from exactgibbs.algebra.regions.equalities import mending_equality
 from exactgibbs.algebra.regions.region import Region
 from exactgibbs.display import as_text
-from exactgibbs.errors import InputError, Remedy, advice, excerpt
-from exactgibbs.tables.options import NumberOptions, passing
+from exactgibbs.errors import InputError, Remedy, advice, excerpt, passing
+from exactgibbs.tables.options import NumberOptions
 
-RESCALE = Remedy(
-    "pass normalize=True to rescale",
-    "pass --normalize to rescale",
-    "add normalize = true to rescale",
-)
+RESCALE = passing("normalize", True, " to rescale")
 
 
 class Across(NamedTuple):

@@ -186,12 +186,9 @@ class Matrix:
         if not self.representatives:
             return {u: self.rows[u] for u in states}
         inside = set(states)
-        return {
-            u: Vector({v: w for v, w in self.rows[u].items() if v in inside}, 0)
-            .grouped(self.representatives)
-            .weights
-            for u in sorted({self.representatives[u] for u in inside})
-        }
+        kept = sorted({self.representatives[u] for u in inside})
+        rows = {u: {v: w for v, w in self.rows[u].items() if v in inside} for u in kept}
+        return {u: Vector(row, 0).grouped(self.representatives).weights for u, row in rows.items()}
 
     def condensed(self) -> dict[int, Vector]:
         return {u: Vector(row, self.totals[u]) for u, row in self.merged_rows(self.nodes).items()}

@@ -26,11 +26,12 @@ from exactgibbs.files.documents import Document, require_keys, value_of
 from exactgibbs.files.labels import read_label
 from exactgibbs.files.model_file import ModelFile
 from exactgibbs.gibbs.model import Model
+from exactgibbs.gibbs.subjects import Subject, region_of
 from exactgibbs.lazy import cached_property
 from exactgibbs.questions.adapters import LabelledMatrix
 from exactgibbs.questions.catalogue import QUESTIONS, SHORT_NAMES, Question, question_named
 from exactgibbs.questions.changes import inquiry_into
-from exactgibbs.questions.inquiry import Inquiry, Subject, region_of
+from exactgibbs.questions.inquiry import Inquiry
 from exactgibbs.questions.request import CHANGES, Request
 from exactgibbs.tables.options import TableSource
 from exactgibbs.tables.spelling import LabelFinder

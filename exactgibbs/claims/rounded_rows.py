@@ -18,9 +18,10 @@ from exactgibbs.chains.rounded import RoundedChain, finest_unit, may_sum_to_one,
 from exactgibbs.errors import InputError
 from exactgibbs.files.documents import value_of
 from exactgibbs.files.model_file import ModelFile
+from exactgibbs.gibbs.subjects import Subject
 from exactgibbs.questions.adapters import LabelledMatrix
 from exactgibbs.questions.catalogue import Kind, Question
-from exactgibbs.questions.inquiry import Answer, Inquiry, Subject
+from exactgibbs.questions.inquiry import Answer, Inquiry
 from exactgibbs.questions.request import CHANGES
 
 NOTE = (

@@ -12,7 +12,7 @@ from exactgibbs.claims.claim_table import ClaimTable
 from exactgibbs.display import as_text
 from exactgibbs.errors import UndecidedError
 from exactgibbs.files.documents import value_of
-from exactgibbs.questions.inquiry import Subject
+from exactgibbs.gibbs.subjects import Subject
 
 
 def check_statement(table: ClaimTable) -> Check:

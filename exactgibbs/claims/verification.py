@@ -14,7 +14,7 @@ from exactgibbs.display import preformatted, printable
 from exactgibbs.errors import InputError
 from exactgibbs.files.documents import Document, tables_of, value_of
 from exactgibbs.files.model_file import ModelFile
-from exactgibbs.questions.inquiry import region_of
+from exactgibbs.gibbs.subjects import region_of
 from exactgibbs.tables.source import as_path, naming
 
 _GENERIC_PART_ONLY = (

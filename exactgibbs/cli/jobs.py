@@ -18,8 +18,9 @@ from exactgibbs.cli import overwriting, process, terminal, typed
 from exactgibbs.cli.flags import Output, PathFlags, Reading, RecordFlags
 from exactgibbs.cli.subjects import example, load_chain, load_model, located
 from exactgibbs.errors import ExactGibbsError, InputError, listing
+from exactgibbs.gibbs.subjects import Subject
 from exactgibbs.progress import shown_by
-from exactgibbs.questions.inquiry import Inquiry, Subject
+from exactgibbs.questions.inquiry import Inquiry
 from exactgibbs.report import Format, Report, Request, plots
 from exactgibbs.tables.options import TABLE_OPTIONS
 

@@ -10,9 +10,9 @@ from exactgibbs import search
 from exactgibbs.cli import jobs, overwriting, process, subjects, typed
 from exactgibbs.cli.flags import Output, Proving, Reading
 from exactgibbs.errors import InputError, excerpt
+from exactgibbs.gibbs.subjects import Subject
 from exactgibbs.proofs.proving import prove
 from exactgibbs.report.sections.proof_evidence import proof_report
-from exactgibbs.search.forms import Subject
 
 _EXIT_CODES = {"proved": 0, "refuted": process.FAILED_CLAIM, "undecided": process.UNDECIDED}
 _FORMS = {"": search.Models, "models": search.Models, "joints": search.Joints}

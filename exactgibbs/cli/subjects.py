@@ -3,7 +3,6 @@
 import os.path
 import re
 from collections.abc import Collection, Sequence
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +11,10 @@ from exactgibbs.chains.chain import MarkovChain
 from exactgibbs.chains.grammar import split_items
 from exactgibbs.chains.observed_paths import PATH_OPTIONS
 from exactgibbs.cli.flags import PathFlags, Reading, RecordFlags
-from exactgibbs.errors import InputError, listing
+from exactgibbs.errors import InputError, listing, suggestion
 from exactgibbs.gibbs.data import RECORD_OPTIONS
 from exactgibbs.gibbs.model import Model
-from exactgibbs.questions.inquiry import Subject
+from exactgibbs.gibbs.subjects import Subject
 from exactgibbs.tables.cells import as_labels
 from exactgibbs.tables.source import format_of
 
@@ -37,9 +36,7 @@ def example(name: str, refusal: str) -> Path:
     paths = {bundled.name: bundled.path for bundled in files.examples()}
     if name in paths:
         return paths[name]
-    close = get_close_matches(name[:100], paths, 1)
-    advice = f"did you mean {close[0]}?" if close else "exactgibbs examples lists them"
-    raise InputError(f"{refusal}; {advice}")
+    raise InputError(f"{refusal}; {suggestion(name, paths, 'exactgibbs examples lists them')}")
 
 
 def load_model(names: Sequence[str], reading: Reading, records: RecordFlags) -> Subject:

@@ -13,8 +13,9 @@ from exactgibbs.chains.distribution import Distribution
 from exactgibbs.cli.flags import PathFlags, Reading, Texts
 from exactgibbs.cli.subjects import load_chain
 from exactgibbs.errors import InputError, listing
+from exactgibbs.gibbs.subjects import Subject
 from exactgibbs.questions.changes import inquiry_into
-from exactgibbs.questions.inquiry import Inquiry, Subject
+from exactgibbs.questions.inquiry import Inquiry
 from exactgibbs.questions.request import Request
 
 
@@ -61,13 +62,9 @@ def inquiry(loaded: Subject, typed: Request, reading: Reading) -> Inquiry:
     other: object = typed.other
     if isinstance(other, str) and _is_file(other):
         other = fixed(load_chain(other, reading, PathFlags()), reading.values)
-    return found.with_arguments(
-        start=law(typed.start),
-        law=law(typed.law),
-        weights=weights(typed.weights),
-        mixture=weights(typed.mixture),
-        other=other,
-    )
+    laws = {"start": law(typed.start), "law": law(typed.law)}
+    shares = {"weights": weights(typed.weights), "mixture": weights(typed.mixture)}
+    return found.with_arguments(**laws, **shares, other=other)
 
 
 def _is_file(text: str) -> bool:

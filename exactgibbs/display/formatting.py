@@ -10,11 +10,12 @@ from itertools import islice
 from typing import ClassVar, TypeAlias
 
 import sympy
-from flint import fmpz
+from flint import fmpq, fmpz
 from sympy.printing.latex import LatexPrinter
 from sympy.printing.str import StrPrinter
 
 from exactgibbs.algebra import reals
+from exactgibbs.algebra.enclosure import decimal_text, nearest_units
 from exactgibbs.algebra.guarded import plain
 from exactgibbs.algebra.parsing.numbers import read_count
 from exactgibbs.display.text import GREEK, latex_text, printable
@@ -66,12 +67,10 @@ class _Conditions:
 
     def _print_Piecewise(self, value: sympy.Piecewise) -> str:
         """As `1 if p > 0`, with `else` between branches, in brackets if it is part of something."""
-        branches = [
-            self._print(formula)
-            if condition is sympy.true
-            else self._print(formula) + self.word.format("if") + self._print(condition)
-            for formula, condition in value.args
-        ]
+        branches = []
+        for formula, condition in value.args:
+            parts = [formula] if condition is sympy.true else [formula, condition]
+            branches.append(self.word.format("if").join(map(self._print, parts)))
         text = self.word.format("else").join(branches)
         return text if self._print_level == 1 else f"({text})"
 
@@ -163,10 +162,7 @@ def is_finite_constant(value: Entry) -> bool:
 def _decimal(value: sympy.Expr, digits: int) -> str:
     if not value.is_Rational:
         value = sympy.Rational(reals.rounded(lambda: reals.enclosure(value), digits))
-    units = (2 * abs(value.p) * 10**digits + value.q) // (2 * value.q)
-    text = str(fmpz(units)).zfill(digits + 1)
-    sign = "-" if value.p < 0 and units else ""
-    return f"{sign}{text[:-digits]}.{text[-digits:]}" if digits else sign + text
+    return decimal_text(nearest_units(fmpq(value.p, value.q), digits), digits)
 
 
 def approximately(value: sympy.Expr, digits: int = 12) -> str:

@@ -1,11 +1,10 @@
 """The examples that come with the library. Each is a model file, with claims that hold."""
 
 from dataclasses import dataclass
-from difflib import get_close_matches
 from pathlib import Path
 
 from exactgibbs.chains.chain import MarkovChain
-from exactgibbs.errors import InputError, listing
+from exactgibbs.errors import InputError, listing, suggestion
 from exactgibbs.files.loading import load
 from exactgibbs.files.model_file import ModelFile
 from exactgibbs.gibbs.model import Model
@@ -42,7 +41,6 @@ def example(name: str) -> Model | MarkovChain:
     """
     paths = _paths()
     if not isinstance(name, str) or name not in paths:
-        close = get_close_matches(str(name)[:100], paths, 1)
-        advice = f"did you mean {close[0]!r}?" if close else f"there are {', '.join(paths)}"
+        advice = suggestion(str(name), paths, f"there are {', '.join(paths)}")
         raise InputError(f"there is no example {listing([name])}; {advice}")
     return load(paths[name])

@@ -5,10 +5,9 @@ import re
 import tomllib
 from collections import Counter
 from collections.abc import Callable, Collection
-from difflib import get_close_matches
 from typing import Any
 
-from exactgibbs.errors import InputError, excerpt, listing
+from exactgibbs.errors import InputError, excerpt, listing, suggestion
 
 Document = dict[str, Any]
 
@@ -152,20 +151,15 @@ def require_version(document: Document) -> None:
     version = value_of(document, "version", int, default=VERSION)
     if not 1 <= version <= VERSION:
         upgrade = "; upgrade exactgibbs" if version > VERSION else ""
-        raise InputError(
-            f"it is in format version {version}, and this exactgibbs reads up to version "
-            f"{VERSION}{upgrade}"
-        )
+        known = f"this exactgibbs reads up to version {VERSION}"
+        raise InputError(f"it is in format version {version}, and {known}{upgrade}")
 
 
 def require_keys(document: Document, known: Collection[str], owner: str) -> None:
     """Refuse a key that would otherwise be ignored."""
     for key in document:
         if key not in known:
-            by_case = {name.casefold(): name for name in known}
-            close = get_close_matches(key[:100].casefold(), by_case, 1)
-            keys = f"its keys are {', '.join(known)}"
-            advice = f"did you mean {by_case[close[0]]!r}?" if close else keys
+            advice = suggestion(key, known, f"its keys are {', '.join(known)}")
             raise InputError(f"{listing([key])} is not a key of {owner}; {advice}")
 
 

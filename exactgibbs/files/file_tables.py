@@ -122,13 +122,9 @@ class FileTables:
         require_keys(part, keys, "a regression")
         intercept = part.get("intercept", 0)
         make = Conditional.multinomial if type(intercept) is dict else Conditional.logistic
-        return make(
-            value_of(part, "target", str),
-            intercept,
-            value_of(part, "coefficients", dict, default={}),
-            value_of(part, "digits", int, default=4),
-            name=value_of(part, "name", str),
-        )
+        target, name = value_of(part, "target", str), value_of(part, "name", str)
+        slopes = value_of(part, "coefficients", dict, default={})
+        return make(target, intercept, slopes, value_of(part, "digits", int, default=4), name=name)
 
     def _slices(self, written: object, heading: Conditional, space: Tuples) -> Slices:
         """The rows of a conditional's table, by the values that they are given."""

@@ -211,9 +211,8 @@ _KINDS = {
     "records": _Kind(_records, ("impute", "predictors", "prior", *RECORD_OPTIONS)),
     "edges": _Kind(_on_graph, (*factor_documents.GRAPH_KEYS, "reachable_from")),
 }
-_EVERY_KEY = dict.fromkeys(
-    [*(key for name, kind in _KINDS.items() for key in (name, *kind.keys)), *_COMMON]
-)
+_OWN_KEYS = [key for name, kind in _KINDS.items() for key in (name, *kind.keys)]
+_EVERY_KEY = dict.fromkeys([*_OWN_KEYS, *_COMMON])
 _NEVER_IN_CLAIMS = {*_KINDS, *_COMMON, "B", "variables", "first"} - {"title", "joint"}
 
 

@@ -21,10 +21,9 @@ from exactgibbs.files.labels import write_label
 from exactgibbs.files.model_file import ModelFile
 from exactgibbs.gibbs.model import Model
 from exactgibbs.gibbs.networks.factor_graph import FactorGraph
+from exactgibbs.gibbs.subjects import Subject
 from exactgibbs.tables.source import FileName, as_path, format_of, naming, require_size
 from exactgibbs.tables.table import Labels
-
-Subject = Model | MarkovChain
 
 _DENSE_UP_TO = 12
 
@@ -145,12 +144,11 @@ class _Writer:
             a, b = (conditional.table.values() for conditional in conditionals)  # type: ignore[union-attr]
             pair = {"A": self.rows(zip(*a, strict=True)), "B": self.rows(b)}
             return pair | {"variables": _variables(variables)}
-        parts = [
-            {"name": c.name, "target": list(c.target), "given": list(c.given)}
-            | ({"normalize": True} if c.normalize else {})
-            | {"table": self.rows(c.table.values())}  # type: ignore[union-attr]
-            for c in conditionals
-        ]
+        parts = []
+        for c in conditionals:
+            part: Document = {"name": c.name, "target": list(c.target), "given": list(c.given)}
+            part |= {"normalize": True} if c.normalize else {}
+            parts.append(part | {"table": self.rows(c.table.values())})  # type: ignore[union-attr]
         document = {"variables": _variables(variables), "conditionals": parts}
         if system.is_product:
             return document
@@ -160,11 +158,8 @@ class _Writer:
         states, rows = list(map(write_label, chain.states)), rows_of(chain)
         document: Document = {"states": states}
         if sparse or (len(states) > _DENSE_UP_TO and 4 * sum(map(len, rows)) < len(states) ** 2):
-            document["transitions"] = [
-                [source, states[v], self.cell(p)]
-                for source, row in zip(states, rows, strict=True)
-                for v, p in row.items()
-            ]
+            moves = ((u, v, p) for u, row in enumerate(rows) for v, p in row.items())
+            document["transitions"] = [[states[u], states[v], self.cell(p)] for u, v, p in moves]
         else:
             zeros = dict.fromkeys(range(len(states)), sympy.S.Zero)
             document["P"] = self.rows((zeros | row).values() for row in rows)

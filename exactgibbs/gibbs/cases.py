@@ -15,8 +15,7 @@ from typing import Generic, Protocol, Self, TypeVar
 import sympy
 from sympy.logic.boolalg import Boolean
 
-from exactgibbs.algebra.regions.constraints import ZERO, Constraint
-from exactgibbs.algebra.regions.decisions import Decision
+from exactgibbs.algebra.regions.constraints import ZERO
 from exactgibbs.algebra.regions.field_map import FieldMap
 from exactgibbs.algebra.regions.pieces import Piece
 from exactgibbs.algebra.regions.region import Region
@@ -169,7 +168,4 @@ def is_one_joint(system: KernelSystem) -> bool:
     scales = [row.scale for kernel in kernels for row in kernel.slices]
     if any(table != first for table in others) or any(scale != scales[0] for scale in scales):
         return False
-    total, region = sum(first), system.region
-    if not region.varies(total):
-        return bool(total)
-    return region.has_point([*region.admissible, Constraint(total, ZERO)]) is Decision.NO
+    return system.region.rules_out(sum(first), ZERO)

@@ -199,10 +199,8 @@ def _frozen(table: object, given: int, name: str) -> Mapping[Labels, Slice] | Ta
         table = {(): table}
     if not isinstance(table, Mapping):
         raise InputError(f"{name} needs a table: a dictionary from given values to probabilities")
-    copied = {
-        key if isinstance(key, tuple) and len(key) == given else (key,): (_slice(row, name))
-        for key, row in table.items()
-    }
+    keys = (key if isinstance(key, tuple) and len(key) == given else (key,) for key in table)
+    copied = {key: _slice(row, name) for key, row in zip(keys, table.values(), strict=True)}
     if len(copied) < len(table):
         raise InputError(f"the table of {name} gives one slice twice")
     return MappingProxyType(copied)

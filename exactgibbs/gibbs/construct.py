@@ -6,24 +6,18 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import partial
 
 from exactgibbs.algebra.parsing.rows import Provenance, Reader
-from exactgibbs.chains.states import Product, Tuples
+from exactgibbs.chains.states import Tuples
 from exactgibbs.chains.sums import Across, require_not_transposed, require_unit_sums
 from exactgibbs.display import label_text
-from exactgibbs.errors import InputError, Remedy, advice, listing
+from exactgibbs.errors import InputError, Remedy, advice, listing, passing
 from exactgibbs.gibbs.conditional import Conditional, positions_of, read_slices
 from exactgibbs.gibbs.hard_constraints import narrowed, require_closed
 from exactgibbs.gibbs.kernel import Kernel
 from exactgibbs.gibbs.regression import Regression
 from exactgibbs.gibbs.system import KernelSystem
-from exactgibbs.gibbs.variables import VariableLabels, labelled
+from exactgibbs.gibbs.variables import VariableLabels, labelled, read_space
 from exactgibbs.tables import Table, choose, readings
-from exactgibbs.tables.options import (
-    NUMBER_OPTIONS,
-    NumberOptions,
-    ReadingOptions,
-    passing,
-    require_known,
-)
+from exactgibbs.tables.options import NUMBER_OPTIONS, NumberOptions, ReadingOptions, require_known
 from exactgibbs.tables.table import read_labels
 
 ReadModel = tuple[KernelSystem, Provenance]
@@ -43,8 +37,7 @@ def read_conditionals(
 ) -> ReadModel:
     """The kernels of some conditionals, on all tuples of values or on just these `states`."""
     require_known(options, NUMBER_OPTIONS)
-    if not isinstance(variables, Mapping) or not all(isinstance(name, str) for name in variables):
-        raise InputError("the variables must be a dictionary from each name to its values")
+    space: Tuples = read_space(variables)
     conditionals = list(conditionals) if isinstance(conditionals, Iterable) else []
     if not conditionals or not all(isinstance(c, Conditional) for c in conditionals):
         raise InputError("a model needs a list of one or more conditionals, each a Conditional")
@@ -52,7 +45,6 @@ def read_conditionals(
         read_labels([conditional.name for conditional in conditionals], "the conditionals")
     except InputError as error:
         raise InputError(f"{error}; give each a name of its own") from None
-    space: Tuples = Product({name: read_labels(values, name) for name, values in variables.items()})
     if states is not None:
         space = narrowed(space, set(map(space.index, _as_tuples(states))))
     reader, normalize = Reader(options.get("max_denominator")), options.get("normalize", False)

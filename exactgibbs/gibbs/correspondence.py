@@ -90,17 +90,14 @@ def paired_classes(system: KernelSystem) -> tuple[PairedClass, ...]:
     scans, fibre_chain = (as_chain(first), as_chain(second)), first.fibre_chain
     partner = {k: place for place, k in enumerate(second.class_order)}
     rows, columns = system.space.variables.values()
-    return tuple(
-        PairedClass(
-            fibre_chain.periods[k],
-            (  # T12 ends by drawing X2, so the fibres of its last layer are the values of X1.
-                tuple(rows[i] for i in fibre_chain.fibres(k, first.layer)),
-                tuple(columns[j] for j in fibre_chain.fibres(k, second.layer)),
-            ),
-            ((scans[0], place), (scans[1], partner[k])),
-        )
-        for place, k in enumerate(first.class_order)
-    )
+    pairs = []
+    for place, k in enumerate(first.class_order):
+        # T12 ends by drawing X2, so the fibres of its last layer are the values of X1.
+        of_x1 = tuple(rows[i] for i in fibre_chain.fibres(k, first.layer))
+        of_x2 = tuple(columns[j] for j in fibre_chain.fibres(k, second.layer))
+        places = (scans[0], place), (scans[1], partner[k])
+        pairs.append(PairedClass(fibre_chain.periods[k], (of_x1, of_x2), places))
+    return tuple(pairs)
 
 
 def paired_laws(

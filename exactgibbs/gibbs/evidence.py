@@ -164,11 +164,8 @@ class Compatibility(Generic[ModelType]):
         """
         if not self.system.field.parameters:
             return certificates.holds(self.system, self, self.verdict)
-        return all(
-            certificates.holds(case.subject.system, Compatibility(case.subject), case.verdict)
-            for case in self.cases
-            if case.verdict is not Verdict.UNDECIDED
-        )
+        decided = ((c.subject, c.verdict) for c in self.cases if c.verdict is not Verdict.UNDECIDED)
+        return all(certificates.holds(m.system, Compatibility(m), found) for m, found in decided)
 
     @constant
     def generic(self) -> Compatibility[ModelType]:
@@ -181,8 +178,7 @@ class Compatibility(Generic[ModelType]):
         region = self._generic_system.region
         if region.generic_part is region:
             return self
-        same = FieldMap.into(region.field, region.field)
-        return Compatibility(self.model.on(region.generic_part, same))
+        return Compatibility(self.model.on(region.generic_part, FieldMap.identity(region.field)))
 
     @property
     def cases(self) -> tuple[Case[ModelType], ...]:

@@ -16,7 +16,7 @@ from exactgibbs.algebra.parsing.numbers import Number
 from exactgibbs.algebra.parsing.rows import EXACT, Provenance
 from exactgibbs.algebra.regions.field_map import FieldMap
 from exactgibbs.algebra.regions.region import Region, Values
-from exactgibbs.chains.arguments import Function, Law
+from exactgibbs.chains.arguments import Function, Law, variable_names
 from exactgibbs.chains.boundary_cases import BoundaryCase, boundary_cases
 from exactgibbs.chains.chain import MarkovChain
 from exactgibbs.chains.distribution import Distribution
@@ -45,7 +45,6 @@ from exactgibbs.gibbs.networks.definitions import (
     PgmpyFactorGraph,
     PgmpyNetwork,
     Variables,
-    names_in,
     read_factors,
     read_network,
     wide_conditionals,
@@ -619,7 +618,7 @@ class Model:
         """
         if not variables:
             return self._factors.marginal(list(self.variables))
-        return self._factors.marginal(names_in(variables)).marginal(*variables)
+        return self._factors.marginal(variable_names(variables)).marginal(*variables)
 
     def connectivity(self) -> Connectivity:
         """Whether a Gibbs sampler reaches all of the joint; if not, why, and what to block.
@@ -637,9 +636,9 @@ class Model:
         """
         graph = self._factors
         if len(blocks) > 1 and all(isinstance(b, str) and b in self.variables for b in blocks):
-            blocks = (names_in(blocks),)
+            blocks = (variable_names(blocks),)
         for block in blocks:
-            graph = graph.blocked(names_in([block]))
+            graph = graph.blocked(variable_names([block]))
         return self._derived(graph)
 
     def collapsed(self, *variables: str | Sequence[str]) -> Model:
@@ -648,7 +647,7 @@ class Model:
         >>> print(Model.hard_core([("a", "b"), ("b", "c")]).collapsed("b").signature("a"))
         P(a | c)
         """
-        return self._derived(self._factors.collapsed(names_in(variables)))
+        return self._derived(self._factors.collapsed(variable_names(variables)))
 
     # Other models
 

@@ -14,26 +14,26 @@ from flint import fmpq
 
 from exactgibbs.algebra import reals
 from exactgibbs.algebra.functions import FunctionField
-from exactgibbs.algebra.names import name_of, substituted
+from exactgibbs.algebra.names import substituted
 from exactgibbs.algebra.positivity.deduction import Deduction
-from exactgibbs.algebra.positivity.prover import Prover, within
+from exactgibbs.algebra.positivity.prover import Prover
 from exactgibbs.algebra.positivity.rounding import simplest
 from exactgibbs.algebra.positivity.sign_formulas import (
     Formula,
     all_of,
     any_of,
     has_sign,
-    holds,
+    holds_at,
     negation,
 )
-from exactgibbs.algebra.regions.conditions import parameters_at
+from exactgibbs.algebra.regions.conditions import values_at
 from exactgibbs.algebra.regions.constraints import POSITIVE, ZERO
-from exactgibbs.algebra.regions.points import Point, positivity, sign_at
-from exactgibbs.budget import seconds_left
+from exactgibbs.algebra.regions.points import Point, positivity
+from exactgibbs.budget import seconds_left, within
 from exactgibbs.display import brief
 from exactgibbs.errors import TooLargeError, UndecidedError
+from exactgibbs.gibbs.subjects import Subject
 from exactgibbs.proofs.statements import Statement
-from exactgibbs.search.forms import Subject
 
 Status: TypeAlias = Literal["proved", "refuted", "undecided"]
 Values: TypeAlias = Mapping[str, sympy.Expr]
@@ -70,8 +70,7 @@ def domain(statement: Statement) -> Formula:
 
 
 def _bounds(field: FunctionField) -> Iterator[Formula]:
-    constants = [*field.theta, *(k for k, g in field.generators.items() if g.symbol is None)]
-    for k in constants:
+    for k in [*field.theta, *field.constants]:
         with reals.working_precision(2 * _ENCLOSURE_BITS):
             low, high = reals.bounds(field.ball(field.quotient(x := field.ring.gen(k))))
         scale = 2**_ENCLOSURE_BITS
@@ -93,13 +92,8 @@ def _tangents(field: FunctionField) -> Iterator[Formula]:
 def failure(statement: Statement) -> Formula:
     """What a point must meet if the conjecture is false there, or cannot be relied on."""
     false = all_of([statement.premise, negation(statement.claim)])
-    return all_of(
-        [
-            domain(statement),
-            *_tangents(statement.field),
-            any_of([false, negation(statement.defined)]),
-        ]
-    )
+    unreliable = any_of([false, negation(statement.defined)])
+    return all_of([domain(statement), *_tangents(statement.field), unreliable])
 
 
 class Attempt:
@@ -133,9 +127,8 @@ class Attempt:
         if self._counterexample is not None:
             return self.refutation()
         if deduction and not statement.doubts:
-            return replace(
-                undecided, status="proved", deduction=deduction, is_vacuous=self._is_vacuous()
-            )
+            is_vacuous = self._is_vacuous()
+            return Finding("proved", self._subject, statement, deduction, is_vacuous=is_vacuous)
         return replace(undecided, reason=self._reason())
 
     def run_on_samples(self, count: int, most: int | None = None) -> bool:
@@ -155,7 +148,7 @@ class Attempt:
         is_exact = not self._statement.doubts and self._meets(self._failure, point)
         test = partial(self._meets, self._failure) if is_exact else self._fails
         with suppress(UndecidedError):
-            simpler = simplest(point, [k for k, g in field.generators.items() if g.symbol], test)
+            simpler = simplest(point, field.varying, test)
             point = simpler if self._fails(simpler) else point
         return Finding("refuted", self._subject, self._statement, values=self._values(point))
 
@@ -168,10 +161,10 @@ class Attempt:
         return self._meets(self._domain, point) and self._fails_at(self._values(point))
 
     def _meets(self, formula: Formula, point: Point) -> bool:
-        return holds(formula, partial(sign_at, self._statement.field, point=point))
+        return holds_at(formula, self._statement.field, point)
 
     def _values(self, point: Point) -> dict[str, sympy.Expr]:
-        values = {name_of(s): v for s, v in parameters_at(self._statement.field, point).items()}
+        values = values_at(self._statement.field, point)
         eliminated = self._statement.region.eliminated
         return values | {name: substituted(formula, values) for name, formula in eliminated.items()}
 

@@ -13,12 +13,13 @@ import re
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
+from functools import partial
+from operator import attrgetter
 from typing import Any
 
 import sympy
 from sympy.logic.boolalg import Boolean
 
-from exactgibbs.algebra.names import name_of
 from exactgibbs.algebra.parsing.expressions import Number, Parser, is_letter, parameter_name
 from exactgibbs.algebra.parsing.typeset import MAX_NESTING
 from exactgibbs.algebra.regions.constraints import ANY
@@ -28,7 +29,8 @@ from exactgibbs.chains.states import Listed
 from exactgibbs.chains.values import StateValues
 from exactgibbs.errors import InputError, excerpt, listing
 from exactgibbs.gibbs.model import Model
-from exactgibbs.proofs.watching import Watch, region_of
+from exactgibbs.gibbs.subjects import Subject, region_of
+from exactgibbs.proofs.watching import Watch
 from exactgibbs.questions.adapters import LabelledMatrix
 from exactgibbs.questions.catalogue import (
     QUESTIONS,
@@ -40,27 +42,18 @@ from exactgibbs.questions.catalogue import (
 )
 from exactgibbs.questions.inquiry import Answer, Inquiry
 from exactgibbs.questions.request import FLAGS, Request
-from exactgibbs.search.forms import Subject
 
 _NAME = re.compile(r"(?<![\w\\])[^\W\d]\w*")
 _KEYWORD = re.compile(r"([a-z]+)\s*=(?!=)(.*)", re.DOTALL)
 _TABLES = "A", "B"
 _SYNTAX = *Parser.functions, "min", "max", "abs", "and", "or", "not", "implies"
 
-_FOR_CLAIMS_ONLY = {
-    question.name: question
-    for question in [
-        Question("P", Kind.CHAIN, "The transition matrix", method=lambda chain: chain),
-        Question("trace", Kind.NUMBER, "Its trace", method=lambda chain: chain.matrix.trace()),
-        Question(
-            "compatible",
-            Kind.TRUTH,
-            "The conditionals are compatible or g-compatible",
-            method=lambda result: result.condition,
-            of=Of.COMPATIBILITY,
-        ),
-    ]
-}
+_OWN_QUESTIONS = [
+    Question("P", Kind.CHAIN, "The transition matrix", method=lambda chain: chain),
+    Question("trace", Kind.NUMBER, "Its trace", method=lambda chain: chain.matrix.trace()),
+    Question("compatible", Kind.TRUTH, "", method=attrgetter("condition"), of=Of.COMPATIBILITY),
+]
+_FOR_CLAIMS_ONLY = {question.name: question for question in _OWN_QUESTIONS}
 
 
 def read_claim(text: str, subject: Subject | None, watch: Watch) -> Boolean:
@@ -135,8 +128,7 @@ class _Terms:
     def _is_parameter(self, name: str) -> bool:
         assert self._subject is not None
         regions = [region_of(self._subject), *self._watch.regions]
-        known = ({*map(name_of, r.field.parameters), *r.eliminated} for r in regions)
-        return any(parameter_name(name) in names for names in known)
+        return any(parameter_name(name) in region.names for region in regions)
 
     def _is_term(self, name: str, following: str) -> bool:
         if self._subject is None or not (name in _TABLES or _question(name)):
@@ -155,20 +147,16 @@ class _Terms:
             inside, end = _bracketed(text, end)
             indices.append(inside.strip())
         if question := _question(name[0]):
-            inquiry = self._inquiry(question, arguments)
-            return self._watch.ask(
-                question.name, lambda: self._part(inquiry, question, indices)
-            ), end
+            part = partial(self._part, self._inquiry(question, arguments), question, indices)
+            return self._watch.ask(question.name, part), end
         return self._table_entry(name[0], indices), end
 
     def _table_entry(self, name: str, indices: Sequence[str]) -> sympy.Expr:
         model = self._subject
         if not isinstance(model, Model) or not model.is_pair or len(indices) != 1:
             raise InputError(f"{name}[i,j] is an entry of a pair's table; a chain has P[u,v]")
-        rows, columns = model.variables.values()
-        return _entry(
-            LabelledMatrix(model.matrices[_TABLES.index(name)], rows, columns), indices[0]
-        )
+        (rows, columns), table = model.variables.values(), model.matrices[_TABLES.index(name)]
+        return _entry(LabelledMatrix(table, rows, columns), indices[0])
 
     def _inquiry(self, question: Question, arguments: list[str]) -> Inquiry:
         assert self._subject is not None
@@ -178,9 +166,8 @@ class _Terms:
         scan = given.pop("scan", "joint")
         if question.of is Of.LAW and (law := re.fullmatch(r"law\((.*)\)", scan, re.DOTALL)):
             scan = law[1]
-        inquiry = Inquiry(
-            self._subject, Request(**{k: self._value(k, v) for k, v in given.items()})
-        )
+        request = Request(**{key: self._value(key, text) for key, text in given.items()})
+        inquiry = Inquiry(self._subject, request)
         if has_scan and (scan != "joint" or question.of is Of.CHAIN):
             weighted = re.fullmatch(r"random\s*\((.*)\)", scan, re.DOTALL)
             weights = grammar.split_items(weighted[1]) if weighted else None
@@ -218,8 +205,8 @@ class _Terms:
             return value
         if len(indices) == 1 and isinstance(value, StateValues):
             return value[value.space.label(grammar.read_state(value.space, indices[0]))]
-        if len(indices) == 1 and isinstance(value, MarkovChain):
-            return _entry(LabelledMatrix(value.matrix, value.states, value.states), indices[0])
+        if isinstance(value, MarkovChain):
+            value = LabelledMatrix(value.matrix, value.states, value.states)
         if len(indices) == 1 and isinstance(value, LabelledMatrix):
             return _entry(value, indices[0])
         raise InputError(f"{question.name} has no entry [{excerpt(']['.join(indices))}]")

@@ -7,19 +7,16 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from exactgibbs.algebra.names import name_of
-from exactgibbs.algebra.positivity.prover import within
 from exactgibbs.algebra.regions.assumptions import Assumptions
 from exactgibbs.algebra.regions.decisions import provided_that, provisos
 from exactgibbs.algebra.regions.field_map import FieldMap
 from exactgibbs.algebra.regions.region import EVERYWHERE, Region
 from exactgibbs.algebra.regions.throughout import answers_by_piece
-from exactgibbs.budget import limits, seconds_left, timed
+from exactgibbs.budget import limits, seconds_left, timed, within
 from exactgibbs.errors import ExactGibbsError, NeedsValuesError, TooLargeError, UndecidedError
+from exactgibbs.gibbs.subjects import Subject, region_of, restricted
 from exactgibbs.proofs.attempts import Attempt, Finding, Values
 from exactgibbs.proofs.statements import Claim, Statement, assumed_of, read_statement, unread
-from exactgibbs.proofs.watching import region_of
-from exactgibbs.search.forms import Subject
-from exactgibbs.search.symbolic_tables import restricted
 
 _MANY_PARAMETERS = 13
 """From here on the symbolic run may take seconds, so the claim is first run on some numbers."""
@@ -69,9 +66,8 @@ class Conjecture:
     def _decide_whole(self, subject: Subject | None) -> Finding:
         region = EVERYWHERE if subject is None else region_of(subject).generic_part
         if len(region.field.parameters) >= _MANY_PARAMETERS and self.assume is None:
-            blind = self._attempt(
-                subject, unread(region, "it has not run on symbols"), allow_bool=False
-            )
+            statement = unread(region, "it has not run on symbols")
+            blind = self._attempt(subject, statement, allow_bool=False)
             with within(0.2 * seconds_left()):
                 if blind.run_on_samples(_RUNS_FIRST):
                     return blind.refutation()
@@ -98,7 +94,7 @@ class Conjecture:
     ) -> bool:
         """Whether these values are in the region, and the claim is false when it is run on them."""
         try:
-            if own := {name_of(s): values[name_of(s)] for s in statement.region.field.parameters}:
+            if own := {name: values[name] for name in sorted(statement.region.field.names)}:
                 statement.region.subs(own)
             if statement.needs_symbols:
                 return not statement.is_true_at(values)

@@ -19,23 +19,27 @@ from exactgibbs.algebra.positivity.sign_formulas import (
     all_of,
     factors_in,
     has_sign,
-    holds,
+    holds_at,
     negation,
 )
 from exactgibbs.algebra.regions.assumptions import Assumptions
-from exactgibbs.algebra.regions.conditions import as_condition, as_inequality, as_intervals
+from exactgibbs.algebra.regions.conditions import (
+    as_condition,
+    as_equations,
+    as_inequality,
+    as_intervals,
+)
 from exactgibbs.algebra.regions.constraints import ZERO, Constraint
 from exactgibbs.algebra.regions.decisions import Decision
 from exactgibbs.algebra.regions.pieces import Piece
-from exactgibbs.algebra.regions.points import is_algebraic, sign_at
+from exactgibbs.algebra.regions.points import is_algebraic
 from exactgibbs.algebra.regions.region import Region
 from exactgibbs.budget import seconds_left, timed
 from exactgibbs.chains.chain import MarkovChain
 from exactgibbs.errors import InputError, UndecidedError, listing
 from exactgibbs.gibbs.model import Model
-from exactgibbs.proofs.statements import Claim, Statement, read_statement, restricted
-from exactgibbs.proofs.watching import region_of
-from exactgibbs.search.forms import Subject
+from exactgibbs.gibbs.subjects import Subject, region_of, restricted
+from exactgibbs.proofs.statements import Claim, Statement, read_statement
 from exactgibbs.search.symbolic_tables import SymbolicFamily
 
 _MOST_CASES = 32
@@ -90,18 +94,12 @@ def _usual(statement: Statement) -> Boolean:
         raise UndecidedError(statement.doubts[0])
     field, region = statement.field, statement.region
     formula = all_of([statement.defined, statement.claim])
-    variables = [k for k, generator in field.generators.items() if generator.symbol]
-    if not variables:
-        return sympy.true if holds(formula, partial(sign_at, field, point={})) else sympy.false
+    if not field.varying:
+        return sympy.sympify(holds_at(formula, field, {}))
     inside = all_of([formula, *(has_sign(*constraint) for constraint in region.generic)])
     polynomials = [factor.polynomial for factor in factors_in(inside)]
-    if len(variables) == 1 and is_algebraic(field, (Constraint(p, ZERO) for p in polynomials)):
-        return as_intervals(
-            field,
-            polynomials,
-            variables[0],
-            lambda point: holds(inside, partial(sign_at, field, point=point)),
-        )
+    if len(field.varying) == 1 and is_algebraic(field, (Constraint(p, ZERO) for p in polynomials)):
+        return as_intervals(field, polynomials, field.varying[0], partial(holds_at, inside, field))
     if _count_cases(formula) > _MOST_CASES:
         return sympy.And(region.valid_where, _as_written(statement, formula))
     cases = ([*region.generic, *case] for case in _cases(formula))
@@ -126,18 +124,13 @@ def _exceptions(claim: Claim, subject: Subject | None, statement: Statement) -> 
                 again = read_statement(claim, part, allow_bool=True)
             except (ArithmeticError, TypeError, ValueError):  # SymPy's, for nan and zoo.
                 continue
-            if (
-                again.doubts
-                and again.written is not None
-                and again.written.has(sympy.zoo, sympy.nan)
-            ):
+            if again.doubts and again.written.has(sympy.zoo, sympy.nan):
                 continue
             found = [_usual(again)]
             if _is_ever_defined(again):
                 found += _exceptions(claim, part, again)
-            solved = (sympy.Eq(*pair, evaluate=False) for pair in piece.values.items())
             if (condition := sympy.Or(*found)) is not sympy.false:
-                yield sympy.And(*solved, condition)
+                yield sympy.And(*as_equations(piece.values), condition)
 
 
 def _is_ever_defined(statement: Statement) -> bool:

@@ -10,13 +10,13 @@ import sympy
 from exactgibbs.algebra.names import name_of
 from exactgibbs.algebra.parsing.expressions import parameter_name
 from exactgibbs.algebra.positivity.sign_formulas import factors_in
+from exactgibbs.algebra.regions.conditions import as_equations
 from exactgibbs.display import LATEX, PLAIN
 from exactgibbs.errors import InputError
+from exactgibbs.gibbs.subjects import Subject, region_of
 from exactgibbs.proofs.attempts import Finding, Status, failure
 from exactgibbs.proofs.conjecture import Conjecture, with_values
 from exactgibbs.proofs.sentences import Line, as_sentence, deduction_lines, tables_in_words
-from exactgibbs.proofs.watching import region_of
-from exactgibbs.search.forms import Subject
 
 SHOWN_TERMS = 16
 """The most terms of one sum in a repr."""
@@ -49,9 +49,8 @@ class Certificate:
 
         That some parts cover a region is such a step.
         """
-        return any(
-            f.whole is not None or f.deduction.rests_on_solver for f in self.findings if f.deduction
-        )
+        proofs = ((finding, finding.deduction) for finding in self.findings if finding.deduction)
+        return any(finding.whole is not None or own.rests_on_solver for finding, own in proofs)
 
     def verify(self) -> bool:
         """Multiply out each factoring and identity, and follow the signs through every case.
@@ -65,19 +64,15 @@ class Certificate:
         met = [finding for finding in self.findings if not finding.is_vacuous]
         for number, finding in enumerate(met or self.findings[:1], start=1):
             statement = finding.statement
-            assert finding.deduction and statement.written is not None
+            assert finding.deduction
             if len(self.findings) > 1:
                 yield [f"Part {number}: ", *tables_in_words(finding.subject), "."]
             is_short = most is None or sum(map(len, factors_in(statement.claim))) <= most
             if is_short and statement.written is not sympy.true:
                 yield ["The claim is ", statement.written, "."]
-            implied = _implied(finding)
-            solved = (
-                sympy.Eq(sympy.Symbol(n), v, evaluate=False)
-                for n, v in statement.region.eliminated.items()
-                if n not in implied
-            )
-            if (where := sympy.And(statement.region.valid_where, *solved)) is not sympy.true:
+            region, implied = statement.region, _implied(finding)
+            solved = as_equations({n: x for n, x in region.eliminated.items() if n not in implied})
+            if (where := sympy.And(region.valid_where, *solved)) is not sympy.true:
                 yield ["The region is ", where, "."]
             yield from deduction_lines(statement, finding.deduction, most)
 
@@ -135,12 +130,8 @@ class Proof:
         if finding.values is None:
             return None
         symbols = {name_of(symbol): symbol for symbol in finding.statement.field.parameters}
-        implied = _implied(finding)
-        return ParameterValues(
-            (symbols.get(name) or sympy.Symbol(name), value)
-            for name, value in finding.values.items()
-            if name not in implied
-        )
+        own = (item for item in finding.values.items() if item[0] not in _implied(finding))
+        return ParameterValues((symbols.get(name) or sympy.Symbol(name), x) for name, x in own)
 
     @property
     def counterexample(self) -> Subject | None:
@@ -205,10 +196,8 @@ class Proof:
             if len(self._findings) == 1:
                 lines.append(repr(self.certificate))
         elif self.values is not None:
-            if self.values:
-                lines.append(
-                    "at " + ", ".join(f"{PLAIN(s)} = {PLAIN(v)}" for s, v in self.values.items())
-                )
+            if place := ", ".join(f"{PLAIN(s)} = {PLAIN(v)}" for s, v in self.values.items()):
+                lines.append(f"at {place}")
             if self.counterexample is not None:
                 lines.append(f"\n{self.counterexample!r}")
         else:

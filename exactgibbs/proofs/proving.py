@@ -12,6 +12,7 @@ from exactgibbs.algebra.regions.assumptions import Assumptions
 from exactgibbs.chains.chain import MarkovChain
 from exactgibbs.errors import InputError, NoLimitError, NotUniqueError, advice, listing
 from exactgibbs.gibbs.model import Model
+from exactgibbs.gibbs.subjects import Subject
 from exactgibbs.progress import counting
 from exactgibbs.proofs.attempts import Finding
 from exactgibbs.proofs.conjecture import Conjecture
@@ -20,7 +21,6 @@ from exactgibbs.proofs.sentences import as_sentence, tables_in_words
 from exactgibbs.proofs.statements import Claim
 from exactgibbs.search.executors import results_in_order
 from exactgibbs.search.families import Member
-from exactgibbs.search.forms import Subject
 from exactgibbs.search.symbolic_tables import SymbolicFamily, with_parameters
 
 

@@ -9,8 +9,9 @@ from itertools import count
 from typing import TypeAlias
 
 import sympy
-from flint import fmpq, fmpq_mpoly
+from flint import fmpq_mpoly
 
+from exactgibbs.algebra.fields import RATIONALS
 from exactgibbs.algebra.names import name_of
 from exactgibbs.algebra.positivity.deduction import Deduction
 from exactgibbs.algebra.positivity.identities import Identity
@@ -26,18 +27,17 @@ from exactgibbs.algebra.positivity.sign_formulas import (
 )
 from exactgibbs.algebra.positivity.situation import Facts, Situation
 from exactgibbs.algebra.positivity.translation import Comparison
-from exactgibbs.algebra.regions.constraints import OPERATORS, ZERO, Signs
+from exactgibbs.algebra.regions.constraints import OPERATOR_FOR, ZERO, Signs
 from exactgibbs.display.grid import PLAIN, Markup
 from exactgibbs.gibbs.model import Model
+from exactgibbs.gibbs.subjects import Subject
 from exactgibbs.proofs.attempts import domain, failure
 from exactgibbs.proofs.statements import Statement
-from exactgibbs.search.forms import Subject
 
 Line: TypeAlias = Sequence[str | sympy.Basic]
 """Words and formulas in turn."""
 
 _UNNAMED_TERMS = 3
-_OPERATOR = {signs: operator for operator, signs in OPERATORS.items()}
 
 
 def as_sentence(line: Line, markup: Markup = PLAIN) -> str:
@@ -98,15 +98,11 @@ class _Writer:
             if not _is_plain(identity):
                 yield from self._identity(identity, signs)
         facts = situations[done].facts.items()
-        news = [
-            Sign(((factor, 1),), signs) for factor, signs in facts if known.get(factor) != signs
-        ]
+        news = [Sign(((f, 1),), signs) for f, signs in facts if known.get(f) != signs]
         supposed = all_of([*news, situations[done].rest])
         if supposed is not True:
-            opening = (
-                f"{label}Suppose " if case else "Up to positive factors, a counterexample has "
-            )
-            yield [opening, *self._words(supposed), "."]
+            opening = "Suppose " if case else "Up to positive factors, a counterexample has "
+            yield [label + opening, *self._words(supposed), "."]
             yield from self._definitions(factors_in(supposed))
         for identity, before in zip(identities[done:], situations[done:], strict=False):
             yield from self._identity(identity, identity.conclusion(before.facts))
@@ -122,7 +118,7 @@ class _Writer:
             powers = (image(factor) ** exponent for factor, exponent in difference.powers)
             product = math.prod(powers, start=Product(difference.scale, ()))
             factors = (self._symbol(factor) ** exponent for factor, exponent in product.powers)
-            says = self._relation(_product(_rational(product.scale), *factors), signs)
+            says = self._relation(_product(RATIONALS.to_sympy(product.scale), *factors), signs)
             if len(comparisons) == 1:
                 yield ["With all terms on the left, the claim is ", says, "."]
             elif (where := with_factors(condition, image)) is True:
@@ -190,7 +186,7 @@ class _Writer:
         quantities = [self._field.numbers.expression, *map(expanded, identity.quantities[1:])]
         scale, powers = identity.multiplier.factor()
         multipliers = (_sum(_terms(factor, quantities)) ** int(e) for factor, e in powers)
-        left = _product(identity.sign * _rational(scale), *multipliers, name)
+        left = _product(identity.sign * RATIONALS.to_sympy(scale), *multipliers, name)
         because: Line = [self._relation(name, signs), ", since "]
         if _is_plain(identity):
             yield [because[0], ", term by term."]
@@ -212,7 +208,7 @@ class _Writer:
 
     @staticmethod
     def _relation(left: sympy.Expr, signs: Signs) -> sympy.Basic:
-        return sympy.Rel(left, 0, _OPERATOR[signs], evaluate=False)
+        return sympy.Rel(left, 0, OPERATOR_FOR[signs], evaluate=False)
 
 
 def _is_plain(identity: Identity) -> bool:
@@ -226,18 +222,13 @@ def _defined_by(deduction: Deduction) -> set[Factor]:
     return {i.factor for i in deduction.identities if i.multiplier.is_one() and not _is_plain(i)}
 
 
-def _rational(number: fmpq) -> sympy.Rational:
-    return sympy.Rational(int(number.p), int(number.q))
-
-
 def _terms(polynomial: fmpq_mpoly, quantities: Sequence[sympy.Expr]) -> list[sympy.Expr]:
     """Each term, as a product of the quantities that is not multiplied out."""
-    return [
-        _product(
-            _rational(c), *(q ** int(e) for q, e in zip(quantities, powers, strict=False) if e)
-        )
-        for powers, c in polynomial.terms()
-    ]
+    terms = []
+    for exponents, coefficient in polynomial.terms():
+        powers = (q ** int(e) for q, e in zip(quantities, exponents, strict=False) if e)
+        terms.append(_product(RATIONALS.to_sympy(coefficient), *powers))
+    return terms
 
 
 def _product(*factors: sympy.Expr) -> sympy.Expr:

@@ -28,10 +28,9 @@ from exactgibbs.algebra.regions.decisions import Proviso
 from exactgibbs.algebra.regions.field_map import FieldMap
 from exactgibbs.algebra.regions.region import EVERYWHERE, Region
 from exactgibbs.errors import InputError, Remedy, UndecidedError, advice, excerpt, listing
+from exactgibbs.gibbs.subjects import Subject, region_of, restricted
 from exactgibbs.proofs.claim_text import read_claim
-from exactgibbs.proofs.watching import Watch, region_of
-from exactgibbs.search.forms import Subject
-from exactgibbs.search.symbolic_tables import restricted as restricted
+from exactgibbs.proofs.watching import Watch
 
 Claim: TypeAlias = str | Boolean | Callable[[Any], object]
 """Text, a SymPy Boolean, or a function that gives one for a model or a chain."""
@@ -53,7 +52,7 @@ class Statement:
     """Why the formulas may be wrong at some values, even where they are defined."""
     needs_symbols: bool = False
     """Whether the claim is about formulas, as a derivative is, and so cannot run on numbers."""
-    written: Boolean | None = None
+    written: Boolean = sympy.true
     """The claim as SymPy has it."""
     comparisons: tuple[Comparison, ...] = ()
     """Its relations, each over one denominator."""
@@ -64,10 +63,10 @@ class Statement:
         """Whether the claim holds or the premise fails. Raises `UndecidedError` if that is open."""
         if self.doubts:
             raise UndecidedError(self.doubts[0])
-        own = {name: values.get(name) for name in map(name_of, self.field.parameters)}
+        own = {name: values.get(name) for name in sorted(self.field.names)}
         if None in own.values():
             raise UndecidedError("it has parameters with no value")
-        into = self.region.subs(own)[1] if own else FieldMap.into(self.field, self.field)
+        into = self.region.subs(own)[1] if own else FieldMap.identity(self.field)
         truth = partial(holds, sign_of=lambda polynomial: into.target.sign(into(polynomial)))
         if not truth(self.defined):
             raise UndecidedError("it is undefined there")
@@ -104,18 +103,13 @@ def read_statement(
     if subject is not None or supposed is sympy.false:  # What is assumed of may have dropped out.
         inside += _symbols_in(assume, but=[*own.field.expressions, *needed])
     region = _region(own, readable + inside, watches, assume)
-    statement = replace(
-        unread(region),
-        needs_symbols=first.needs_symbols or second.needs_symbols,
-        written=claimed,
-    )
+    needs_symbols = first.needs_symbols or second.needs_symbols
+    statement = replace(unread(region), needs_symbols=needs_symbols, written=claimed)
     try:
         if unreadable:
             raise UndecidedError(f"{excerpt(str(unreadable[0]))} is not algebraic")
         supposing, premise_needs, _ = _translated(statement, own, first, supposed, truth=True)
-        failing, claim_needs, comparisons = _translated(
-            statement, own, second, claimed, truth=False
-        )
+        failing, claim_needs, relations = _translated(statement, own, second, claimed, truth=False)
     except UndecidedError as error:
         return replace(statement, doubts=(f"the claim cannot be put in polynomials: {error}",))
     doubted = first.doubts + second.doubts
@@ -125,7 +119,7 @@ def read_statement(
         statement,
         premise=supposing,
         claim=negation(failing),
-        comparisons=comparisons,
+        comparisons=relations,
         provisos=(*first.provisos, *second.provisos),
         defined=all_of([premise_needs, any_of([negation(supposing), claim_needs])]),
         doubts=tuple(map(_doubt, dict.fromkeys(doubted))),
@@ -134,9 +128,8 @@ def read_statement(
 
 def _doubt(name: str) -> str:
     if name == "verdict":
-        return "the verdict depends on the parameters" + advice(
-            Remedy("use compatibility().condition", "use the term compatible")
-        )
+        remedy = Remedy("use compatibility().condition", "use the term compatible")
+        return "the verdict depends on the parameters" + advice(remedy)
     return f"it uses {name}, whose answer on symbols may be wrong at some values"
 
 
@@ -157,9 +150,8 @@ def is_true_at(claim: Claim, subject: Subject | None, values: Mapping[str, sympy
 def assumed_of(subject: Subject, assume: Assumptions) -> Subject | None:
     """The subject under some inequalities on its own parameters. None for other assumptions."""
     own = region_of(subject)
-    known = {*map(name_of, own.field.parameters), *own.eliminated}
     relations = list(read_relations(assume))
-    if not relations or any(op == "==" or names_in(a, b) - known for a, op, b in relations):
+    if not relations or any(op == "==" or names_in(a, b) - own.names for a, op, b in relations):
         return None
     named = [*own.field.expressions, *_symbols_in(assume, but=own.field.expressions)]
     region, field_map, _ = own.joined(Region.of(named, assume, within=own))
@@ -170,7 +162,7 @@ def _on_generic_part(subject: Subject) -> Subject:
     """A copy that remembers no decision, and has no boundary to guard its answers against."""
     region = region_of(subject)
     region.require_generic_part()
-    return restricted(subject, region.generic_part, FieldMap.into(region.field, region.field))
+    return restricted(subject, region.generic_part)
 
 
 def _run(claim: Claim, subject: Subject | None, watch: Watch, role: str) -> object:
@@ -239,11 +231,10 @@ def _region(
 def _constraints(region: Region, own: Region, other: Region) -> Iterator[tuple[Constraint, bool]]:
     """The generic part of a chain that a claim made, and whether each has a new parameter."""
     if other is not own and isinstance(other.field, FunctionField):
-        known = set(map(name_of, own.field.parameters))
         field_map = region.map_from(other.field)
         for constraint in other.generic:
-            names = {other.field.generators[k].name for k in other.field.variables(constraint[0])}
-            yield Constraint(*field_map.constraint(constraint)), not names <= known
+            names = other.field.names_of(other.field.variables(constraint.polynomial))
+            yield field_map.constraint(constraint), not names <= own.field.names
 
 
 def _translated(
@@ -257,6 +248,6 @@ def _translated(
     formula, comparisons = translator.formula(written, truth), tuple(translator.comparisons)
     needs = [translator.comparison(value, sympy.S.Zero, signs) for value, signs in watch.needs]
     constraints = [c for other in watch.regions for c, _ in _constraints(region, own, other)]
-    constraints += [Constraint(*region.map_from(f).constraint(c)) for f, c in watch.provisos]
+    constraints += [region.map_from(f).constraint(c) for f, c in watch.provisos]
     needs += [has_sign(field.polynomial(weight), signs) for weight, signs in constraints]
     return formula, all_of(needs + translator.needs), comparisons

@@ -42,6 +42,7 @@ from exactgibbs.errors import (
 )
 from exactgibbs.gibbs.compatibility import Verdict
 from exactgibbs.gibbs.model import Model
+from exactgibbs.gibbs.subjects import region_of
 
 Result = TypeVar("Result")
 
@@ -83,12 +84,6 @@ _OPEN_VERDICTS = Verdict.DEPENDS_ON_PARAMETERS, Verdict.UNDECIDED
 _ERRORS_OF_THE_SUPPORT = NoLimitError, NotUniqueError, UndefinedSliceError, UnknownStateError
 
 
-def region_of(subject: Model | MarkovChain | StateValues) -> Region:
-    if isinstance(subject, Model):
-        return subject.system.region
-    return subject.engine.region if isinstance(subject, MarkovChain) else subject.region
-
-
 class Watch:
     """What the runs of a claim took for granted."""
 
@@ -126,8 +121,9 @@ class Watch:
 
     def _note_answer(self, name: str, answer: object, relied_on: Sequence[Proviso] = ()) -> None:
         if isinstance(answer, Model | MarkovChain | StateValues):
-            if not any(region is region_of(answer) for region in self.regions):
-                self.regions.append(region_of(answer))
+            region = answer.region if isinstance(answer, StateValues) else region_of(answer)
+            if region not in self.regions:
+                self.regions.append(region)
         elif (name in _FOR_ALL_VALUES and answer is False and relied_on) or (
             name in _OVER_A_VARIANCE and isinstance(answer, sympy.Expr)
         ):

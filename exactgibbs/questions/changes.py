@@ -10,7 +10,8 @@ from exactgibbs.chains import grammar
 from exactgibbs.display import label_text
 from exactgibbs.errors import InputError, listing
 from exactgibbs.gibbs.model import Model
-from exactgibbs.questions.inquiry import Inquiry, Subject
+from exactgibbs.gibbs.subjects import Subject
+from exactgibbs.questions.inquiry import Inquiry
 from exactgibbs.questions.request import CHANGES, FLAGS, Request
 
 

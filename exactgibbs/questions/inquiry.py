@@ -24,6 +24,7 @@ from exactgibbs.gibbs.evidence import Compatibility
 from exactgibbs.gibbs.model import Model
 from exactgibbs.gibbs.networks.factor_graph import FactorGraph
 from exactgibbs.gibbs.scans import ScanDescription, ScanWeights, usual_scans
+from exactgibbs.gibbs.subjects import Subject, region_of, restricted
 from exactgibbs.gibbs.updates import RULES
 from exactgibbs.lazy import cached_property
 from exactgibbs.questions import adapters, routes
@@ -33,7 +34,6 @@ from exactgibbs.questions.request import Request
 if TYPE_CHECKING:
     from exactgibbs.chains.enclosures import EnclosedChain
 
-Subject = Model | MarkovChain
 
 _ASK_FOR_DIGITS = Remedy(
     "or ask for decimals, which can be proven at larger sizes",
@@ -220,10 +220,8 @@ class Inquiry:
 
     def on(self, region: Region, field_map: FieldMap) -> Inquiry:
         """The same inquiry on a part of that region."""
-        varied = self._varied
-        if isinstance(varied, Model):
-            return replace(self, subject=varied.on(region, field_map))
-        return Inquiry(MarkovChain.from_engine(varied.engine.on(region, field_map)), self.request)
+        part = restricted(self._varied, region, field_map)
+        return replace(self, subject=part, scan=self.scan if isinstance(part, Model) else None)
 
     def ask(self, question: Question | str) -> Any:
         """The library's own answer. With `digits`, it may be in enclosures."""
@@ -306,11 +304,6 @@ class Inquiry:
         elif kind is Kind.MATRIX and not isinstance(value, adapters.LabelledMatrix):
             value = adapters.LabelledMatrix(value, self.chain.states, self.chain.states)
         return Answer(kind, value)
-
-
-def region_of(subject: Subject) -> Region:
-    """The admissible values of a model's or a chain's parameters."""
-    return subject.definition.region if isinstance(subject, Model) else subject.engine.region
 
 
 def _named_in(request: Request, variables: Sequence[str]) -> list[str]:

@@ -13,6 +13,7 @@ from exactgibbs.chains.chain import MarkovChain
 from exactgibbs.chains.values import StateValues
 from exactgibbs.display import Grid, label_text
 from exactgibbs.display.formatting import Entry
+from exactgibbs.errors import count_text
 from exactgibbs.gibbs.model import Model
 
 if TYPE_CHECKING:
@@ -197,16 +198,7 @@ def size_of(model: Model) -> int:
 
 
 def left_out(shown: int, whole: int, things: str) -> str:
-    return f"{shown:,} of {number(whole)} {things} shown; --all shows them all"
-
-
-def number(count: int) -> str:
-    return f"{count:,}" if count < 10**15 else f"about 10^{math.log10(count):.0f}"
-
-
-def counted(count: int, noun: str) -> str:
-    """`1 class`, `1,200 states`."""
-    return f"{number(count)} {noun}{'' if count == 1 else 'es' if noun.endswith('s') else 's'}"
+    return f"{shown:,} of {count_text(whole)} {things} shown; --all shows them all"
 
 
 def with_commas(values: Iterable[Entry]) -> list[Entry]:

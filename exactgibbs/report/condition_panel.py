@@ -24,8 +24,7 @@ from exactgibbs.algebra import reals
 from exactgibbs.algebra.names import name_of
 from exactgibbs.algebra.parsing.expressions import parameter_name
 from exactgibbs.algebra.parsing.numbers import read_number
-from exactgibbs.algebra.regions.constraints import OPERATORS, POSITIVE, Constraint
-from exactgibbs.algebra.regions.decisions import Decision
+from exactgibbs.algebra.regions.constraints import OPERATORS, POSITIVE
 from exactgibbs.algebra.regions.region import Region
 from exactgibbs.display import approximately, as_text
 from exactgibbs.errors import GIVE_VALUES, InputError, NeedsValuesError, advice, excerpt, listing
@@ -87,8 +86,7 @@ def _is_probability(symbol: sympy.Symbol, region: Region) -> bool:
     if not region.contains(symbol):
         return False
     value = region.field.element(symbol).numerator
-    outside = Constraint(value * (value - 1), POSITIVE)
-    return region.has_point([*region.generic, outside]) is Decision.NO
+    return region.generic_part.rules_out(value * (value - 1), POSITIVE)
 
 
 def _ends(name: str, *conditions: Boolean) -> list[sympy.Expr]:

@@ -9,25 +9,20 @@ from typing import TYPE_CHECKING
 import sympy
 
 from exactgibbs.chains.chain import MarkovChain
+from exactgibbs.errors import counted
 from exactgibbs.gibbs.compatibility import Verdict
 from exactgibbs.gibbs.model import Model
 from exactgibbs.gibbs.networks.factor_graph import FactorGraph
 from exactgibbs.gibbs.pair import free_weight
+from exactgibbs.gibbs.subjects import Subject
 from exactgibbs.questions.changes import inquiry_into
-from exactgibbs.questions.inquiry import Inquiry, Subject
+from exactgibbs.questions.inquiry import Inquiry
 from exactgibbs.questions.request import Request
 from exactgibbs.report import plots
-from exactgibbs.report.abridging import counted, size_of
+from exactgibbs.report.abridging import size_of
 from exactgibbs.report.document import Section, Tone
 from exactgibbs.report.report import Report
-from exactgibbs.report.sections import (
-    as_read,
-    classes,
-    near_joints,
-    network,
-    stationary,
-    verdict,
-)
+from exactgibbs.report.sections import as_read, classes, near_joints, network, stationary, verdict
 from exactgibbs.report.sections.boundary import boundary_cases
 from exactgibbs.report.selection import Asked, Selection
 
@@ -169,10 +164,8 @@ def _scans(document: Section, inquiry: Inquiry, further: Selection) -> None:
     model, system, chosen = inquiry.model, inquiry.model.system, _chooses_scans(inquiry.request)
     if not (chosen or further or _are_worth_solving(document, inquiry)):
         with document.part("Scans", "scans", listed=True) as section:
-            states = counted(size_of(model), "state")
-            section.unavailable(
-                f"laws on {states} are solved only on request, with --order, --scan or --all"
-            )
+            laws = f"laws on {counted(size_of(model), 'state')}"
+            section.unavailable(f"{laws} are solved only on request, with --order, --scan or --all")
         return
     for scan, own in inquiry.scans:
         free = model.is_pair and not chosen and scan.kind == "random"

@@ -94,10 +94,8 @@ def support(subject: Model | MarkovChain) -> Panel:
         for j, y in enumerate(grid.columns)
         if grid.cells[i][j] != 0
     ]
-    names = [
-        f"class {k}: {'has a joint' if good else 'no joint'}"
-        for k, good in enumerate(result.consistent, 1)
-    ]
+    joints = ("has a joint" if good else "no joint" for good in result.consistent)
+    names = [f"class {k}: {joint}" for k, joint in enumerate(joints, 1)]
     moves = [move for obstruction in result.obstructions for move in obstruction.moves]
     title = "Upper left: A is positive. Lower right: B is positive."
     return Panel(3.8, partial(_draw_support, sides, shapes, names, moves, title))
@@ -220,10 +218,7 @@ def convergence(subject: Model | MarkovChain, request: Request) -> Panel:
     usual = 24 if len(first.states) <= 1000 else 12  # Exact laws grow at every step.
     steps = Inquiry(subject, request).argument("steps")
     total = longest * (steps if isinstance(steps, int) and steps else max(usual // longest, 6))
-    curves = [
-        (name, updates, _distances(chain, start, total // updates))
-        for name, chain, updates in chains
-    ]
+    curves = [(name, cost, _distances(chain, start, total // cost)) for name, chain, cost in chains]
     support = first.distribution_after(0, start).support
     origin = _text(support[0]) if len(support) == 1 else "the given law"
     unit = "updates" if isinstance(subject, Model) else "steps"

@@ -76,9 +76,8 @@ def panels() -> ModuleType:
     try:
         from exactgibbs.report import panels
     except ModuleNotFoundError as error:
-        raise MissingExtraError(
-            "plots need matplotlib; install it with: pip install matplotlib"
-        ) from error
+        remedy = "install it with: pip install matplotlib"
+        raise MissingExtraError(f"plots need matplotlib; {remedy}") from error
     return panels
 
 

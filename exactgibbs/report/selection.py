@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
 from typing import NamedTuple
 
 from exactgibbs.chains.grammar import split_items
-from exactgibbs.errors import InputError, listing
+from exactgibbs.errors import InputError, listing, suggestion
 from exactgibbs.gibbs.model import Model
 from exactgibbs.questions.catalogue import QUESTIONS, Of, Question, question_named
 from exactgibbs.questions.inquiry import Inquiry
@@ -146,8 +145,7 @@ def _shown(inquiry: Inquiry) -> tuple[list[str], list[Question]]:
             questions[question.name], needs = question, question.needs.split()
         else:
             spellings = [*known, *(each.replace("_", "-") for each in askable)]
-            close = get_close_matches(name[:100], spellings, 1)
-            advice = f"did you mean {close[0]}?" if close else "exactgibbs questions lists them"
+            advice = suggestion(name, spellings, "exactgibbs questions lists them")
             raise InputError(f"there is no topic {listing([name])} here, nor question; {advice}")
         for need in needs:
             if not inquiry.has(need):

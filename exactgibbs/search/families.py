@@ -10,15 +10,16 @@ import heapq
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from itertools import combinations, groupby, pairwise, product
 from random import Random
 from typing import NamedTuple
 
 from exactgibbs.algebra.parsing.numbers import read_count
 from exactgibbs.budget import require
+from exactgibbs.gibbs.subjects import Subject
 from exactgibbs.search.enumeration import Rows, lightest_first
-from exactgibbs.search.forms import Form, Slices, Subject, Table, lowest_terms, read_form, table_of
+from exactgibbs.search.forms import Form, Slices, Table, lowest_terms, read_form, table_of
 
 Shape = Form | Sequence[int]
 """`Models`, `Joints` or `Chains`. A tuple of numbers of values stands for `Models`."""
@@ -74,10 +75,8 @@ def enumerated(
 ) -> Family:
     """All the tables whose slices are among these rows."""
     forms, shapes = _forms(shape, smaller_shapes)
-    size = sum(
-        math.prod(len(list(rows(len(slices[0])))) ** len(slices) for slices in form.slices)
-        for form in forms
-    )
+    choices = cache(lambda width: len(list(rows(width))))
+    size = sum(math.prod(choices(len(s[0])) ** len(s) for s in form.slices) for form in forms)
     members = partial(_smallest_first, forms, rows, up_to_relabelling)
     return Family(f"{title} of {shapes}", members, size, complete=True)
 

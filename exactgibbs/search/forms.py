@@ -12,7 +12,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import permutations, product
-from typing import Self, TypeAlias
+from typing import Self
 
 import sympy
 
@@ -28,10 +28,10 @@ from exactgibbs.gibbs.conditional import Conditional
 from exactgibbs.gibbs.fibre_index import FibreIndex
 from exactgibbs.gibbs.kernel import Kernel
 from exactgibbs.gibbs.model import Model
+from exactgibbs.gibbs.subjects import Subject
 from exactgibbs.gibbs.system import KernelSystem
 from exactgibbs.lazy import cached_property
 
-Subject: TypeAlias = Model | MarkovChain
 Entries = Sequence[sympy.Expr]
 """A formula for each cell."""
 Table = tuple[int, ...]

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from exactgibbs.gibbs.subjects import Subject
 from exactgibbs.search.families import Family
-from exactgibbs.search.forms import Subject
 
 
 @dataclass(frozen=True, repr=False)
@@ -45,8 +45,6 @@ class Outcome:
             extent = "exhaustive" if self.exhaustive else "not exhaustive"
             lines = [f"no counterexample among {self.family}: {extent}", self.counts]
         else:
-            lines = [
-                f"no member met the premise among {self.family}",
-                f"{self.counts}, so the claim was never tested",
-            ]
+            heading = f"no member met the premise among {self.family}"
+            lines = [heading, f"{self.counts}, so the claim was never tested"]
         return "\n".join([*lines, self.family.caveat]).rstrip()

@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 
 from exactgibbs.algebra.parsing.numbers import read_count
 from exactgibbs.errors import InputError, listing
+from exactgibbs.gibbs.subjects import Subject
 from exactgibbs.progress import progress_bar
 from exactgibbs.search.executors import results_in_order
 from exactgibbs.search.families import Family, Member
-from exactgibbs.search.forms import Subject
 from exactgibbs.search.outcome import Outcome
 from exactgibbs.search.shrinking import shrunk
 

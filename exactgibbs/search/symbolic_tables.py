@@ -9,13 +9,10 @@ from string import ascii_lowercase
 
 import sympy
 
-from exactgibbs.algebra.regions.field_map import FieldMap
-from exactgibbs.algebra.regions.region import Region
-from exactgibbs.chains.chain import MarkovChain
 from exactgibbs.chains.states import tuples_of
-from exactgibbs.gibbs.model import Model
+from exactgibbs.gibbs.subjects import Subject, region_of, restricted
 from exactgibbs.search.families import Family, Member, Shape, enumerated, support_rows
-from exactgibbs.search.forms import Chains, Form, Joints, Slices, Subject, Table
+from exactgibbs.search.forms import Chains, Form, Joints, Slices, Table
 
 
 class SymbolicFamily:
@@ -75,16 +72,8 @@ def with_parameters(member: Member) -> Subject:
     entries = {name: entry for table in tables for name, entry in table.items()}
     positive = [sympy.Gt(x, 0, evaluate=False) for x in entries.values() if x.free_symbols]
     subject = form.build_symbolic([list(table.values()) for table in tables], positive)
-    region = (subject.system if isinstance(subject, Model) else subject.engine).region
-    named = replace(region, eliminated={n: x for n, x in entries.items() if not x.is_Symbol})
-    return restricted(subject, named, FieldMap.into(region.field, region.field))
-
-
-def restricted(subject: Subject, region: Region, field_map: FieldMap) -> Subject:
-    """The model or chain on a part of its region."""
-    if isinstance(subject, Model):
-        return subject.on(region, field_map)
-    return MarkovChain.from_engine(subject.engine.on(region, field_map))
+    formulas = {name: entry for name, entry in entries.items() if not entry.is_Symbol}
+    return restricted(subject, replace(region_of(subject), eliminated=formulas))
 
 
 def _letter(form: Form, table: int) -> str:

@@ -6,10 +6,10 @@ from functools import partial
 from itertools import product
 from typing import TypeVar
 
-from exactgibbs.errors import InputError, advice, listing
+from exactgibbs.errors import InputError, advice, listing, passing
 from exactgibbs.tables.arrangements import arrangements
 from exactgibbs.tables.containers import from_container
-from exactgibbs.tables.options import TABLE_OPTIONS, TableOptions, passing
+from exactgibbs.tables.options import TABLE_OPTIONS, TableOptions
 from exactgibbs.tables.source import accepted
 from exactgibbs.tables.table import Table
 

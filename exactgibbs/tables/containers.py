@@ -106,9 +106,8 @@ def from_edges(edges: Sequence[Cells]) -> Table:
 
 def _from_mapping(source: Mapping[Any, Any], name: str) -> Table:
     """Entries by `(row, column)`, or rows by label: each a list, a mapping or a pandas series."""
-    nested = (
-        isinstance(x, list | tuple | Mapping) or getattr(x, "shape", ()) for x in source.values()
-    )
+    rows = source.values()
+    nested = (isinstance(row, list | tuple | Mapping) or getattr(row, "shape", ()) for row in rows)
     if all(type(key) is tuple and len(key) == 2 for key in source) and not any(nested):
         return from_edges([(*key, cell) for key, cell in source.items()])
     if not all(hasattr(row, "items") for row in source.values()):

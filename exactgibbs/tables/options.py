@@ -1,6 +1,5 @@
 """The options of everything that reads a table or a model, as keyword arguments."""
 
-import json
 from collections.abc import Iterable, Mapping
 from os import PathLike
 from typing import Protocol, TypedDict
@@ -73,17 +72,3 @@ def require_known(options: Mapping[str, object], known: tuple[str, ...] = READIN
             raise TypeError(f"unexpected keyword argument {key!r}; there are {', '.join(known)}")
         if key in _YES_OR_NO and not isinstance(value, bool | None):
             raise InputError(f"{key} must be True or False, not {listing([value])}")
-
-
-def passing(key: str, value: int | str, purpose: str = "") -> Remedy:
-    """The advice to give an option a value, in Python, as a flag and in a model file."""
-    flag = "--" + key.replace("_", "-")
-    if value is False:
-        flag = "--by-rows" if key == "by_columns" else "--no" + flag[1:]
-    elif value is not True:
-        flag += f" {value!r}"
-    return Remedy(
-        f"pass {key}={value!r}{purpose}",
-        f"pass {flag}{purpose}",
-        f"add {key} = {json.dumps(value)}{purpose}",
-    )

@@ -7,12 +7,12 @@ from itertools import chain, pairwise
 from pathlib import Path
 
 from exactgibbs.collector import uncollected
-from exactgibbs.errors import InputError, advice, listing
+from exactgibbs.errors import InputError, advice, listing, passing
 from exactgibbs.tables import remarks
 from exactgibbs.tables.cells import is_figure, is_range, labels_by_text
 from exactgibbs.tables.decimal_marks import decimal_commas
 from exactgibbs.tables.delimited import cuts
-from exactgibbs.tables.options import TableOptions, passing
+from exactgibbs.tables.options import TableOptions
 from exactgibbs.tables.source import Line, as_path, naming
 from exactgibbs.tables.workbook import read_content
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from exactgibbs.algebra.parsing.expressions import is_date
-from exactgibbs.errors import InputError, excerpt
+from exactgibbs.errors import InputError, counted, excerpt
 from exactgibbs.tables.cells import has_word, is_figure, is_text
 from exactgibbs.tables.delimited import CAPTION
 from exactgibbs.tables.label_evidence import could_be_short_header
@@ -20,7 +20,7 @@ def table_lines(lines: Sequence[Line], header: bool | None) -> tuple[list[Line],
         first = Line(first.number, ["", *first.cells])
     for number, cells in rest:
         if len(cells) != len(first.cells):
-            count = "1 cell" if len(cells) == 1 else f"{len(cells)} cells"
+            count = counted(len(cells), "cell")
             raise InputError(
                 f"line {number} has {count}, and line {first.number} has {len(first.cells)}; every "
                 "row needs all its cells, with 0 for a zero, and a title an empty line under it"

@@ -7,8 +7,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from decimal import Decimal
 
 from exactgibbs.display import label_text
-from exactgibbs.errors import InputError, advice, listing
-from exactgibbs.tables.options import passing
+from exactgibbs.errors import InputError, advice, listing, passing
 
 
 def _as_number(label: object) -> Hashable:

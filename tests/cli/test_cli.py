@@ -97,7 +97,7 @@ def test_answers(run, line, path, expected):
         ("analyze rounded-A.csv rounded-B.csv", "--rounded"),
         ("analyze A.csv", "two tables"),
         ("analyze A.csv missing.csv", "missing.csv"),
-        ("analyze order-maters", "did you mean order-matters?"),
+        ("analyze order-maters", "did you mean 'order-matters'?"),
         ("analyze textbook --order X3", "no conditional 'X3'"),
         ("analyze textbook --weights 1/2,1/3", "sums to 5/6"),
         ("analyze textbook --given X9=0", "'X9' is not a variable"),

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 
 import exactgibbs as eg
 from exactgibbs.algebra.parsing.numbers import read_number
-from exactgibbs.tables import read_records, read_table
+from exactgibbs.tables import read_table
+from exactgibbs.tables.record_files import read_records
 
 WEATHER = [[Fraction(1, 4), Fraction(3, 4)], [Fraction(1, 2), Fraction(1, 2)]]
 WORDS, NUMBERS = ("sun", "rain"), (1, 2)

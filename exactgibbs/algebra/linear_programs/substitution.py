@@ -35,9 +35,8 @@ def solve_square(equations: Iterable[Sparse], unknowns: Iterable[int]) -> dict[i
     formulas = list(_substitute(rows, used_by))
     values = _solve_rest(list(rows.values()), list(used_by))
     for j, formula in reversed(formulas):
-        values[j] = sum(
-            (factor * values[k] for k, factor in formula.items()), RATIONALS.quotient(0)
-        )
+        terms = (factor * values[k] for k, factor in formula.items())
+        values[j] = sum(terms, RATIONALS.quotient(0))
     numerators, _ = RATIONALS.clear(list(values.values()))
     return dict(zip(values, numerators, strict=True))
 

@@ -14,14 +14,9 @@ from random import Random
 from flint import fmpq, fmpq_mpoly
 
 from exactgibbs.algebra.positivity.identities import signs_of
-from exactgibbs.algebra.positivity.polynomials import (
-    Factor,
-    multiplied,
-    parts_by_degree,
-    ring_of,
-    variables_of,
-)
+from exactgibbs.algebra.positivity.polynomials import Factor, multiplied, parts_by_degree
 from exactgibbs.algebra.positivity.situation import Facts
+from exactgibbs.algebra.reals import ring_of, variables_of
 from exactgibbs.algebra.regions.constraints import NONNEGATIVE, POSITIVE
 
 _WEIGHTS = [(1, 2), (1, 2, 3), (1, 1, 9), range(1, 10), (1, 99), (1, 100, 10**4), (1, 10**4, 10**9)]

@@ -41,10 +41,8 @@ class Deduction:
         if self.asks_solver:
             return find_point(field, situation.constraints) is None
         cases = situation.cases(self.pivot)
-        return 0 < len(cases) == len(self.cases) and all(
-            deduction.refutes(case, field)
-            for deduction, case in zip(self.cases, cases, strict=True)
-        )
+        refuted = (own.refutes(case, field) for own, case in zip(self.cases, cases, strict=True))
+        return 0 < len(cases) == len(self.cases) and all(refuted)
 
     def situations(self, formula: Formula) -> Iterator[Situation]:
         """The situation once the formula is factored, and after each identity."""

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 from flint import fmpq_mpoly
 
-from exactgibbs.algebra.positivity.polynomials import Factor, Product, variables_of, with_value
+from exactgibbs.algebra.positivity.polynomials import Factor, Product, with_value
 from exactgibbs.algebra.positivity.situation import Facts
+from exactgibbs.algebra.reals import variables_of
 from exactgibbs.algebra.regions.constraints import ANY, NONNEGATIVE, POSITIVE, Signs, flipped
 
 
@@ -45,10 +46,8 @@ class Identity:
         if list(self.quantities[: own.nvars()]) != list(own.gens()) or self.sign not in (1, -1):
             return False
         right = sum((weight * base**2 for weight, base in self.squares), self.remainder)
-        left = self.sign * self.in_parameters(self.multiplier)
-        return bool(
-            left * self.factor.polynomial.project_to_context(ring) == self.in_parameters(right)
-        )
+        left = self.in_parameters(self.multiplier) * self.factor.polynomial.project_to_context(ring)
+        return bool(self.sign * left == self.in_parameters(right))
 
     def in_parameters(self, polynomial: fmpq_mpoly) -> fmpq_mpoly:
         """One of its polynomials, with each quantity multiplied out."""

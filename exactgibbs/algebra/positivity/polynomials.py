@@ -9,19 +9,11 @@ from typing import ClassVar, TypeAlias
 
 from flint import fmpq, fmpq_mat, fmpq_mpoly, fmpq_mpoly_ctx
 
+from exactgibbs.algebra.reals import variables_of
 from exactgibbs.budget import require, seconds_left
 
 _FACTORED_UP_TO = 100_000
 """Terms. FLINT cannot be interrupted, and past this it may take longer than the whole budget."""
-
-
-def ring_of(variables: int) -> fmpq_mpoly_ctx:
-    """The ring of a field with so many variables. It starts with those of every smaller one."""
-    return fmpq_mpoly_ctx.get(("x", variables), "lex")
-
-
-def variables_of(polynomial: fmpq_mpoly) -> list[int]:
-    return [k for k, degree in enumerate(polynomial.degrees()) if degree > 0]
 
 
 def coefficients_in(polynomial: fmpq_mpoly, variable: int) -> Iterator[fmpq_mpoly]:

@@ -7,11 +7,12 @@ hard to close does not use up the time that another needs to give a point.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 from itertools import islice
 
+import sympy
 from flint import fmpq, fmpq_mpoly
 
 from exactgibbs.algebra import reals
@@ -19,14 +20,14 @@ from exactgibbs.algebra.functions import FunctionField
 from exactgibbs.algebra.positivity.coordinates import Coordinates, bounds_among
 from exactgibbs.algebra.positivity.deduction import Deduction, factored
 from exactgibbs.algebra.positivity.identities import Identity
-from exactgibbs.algebra.positivity.polynomials import Factor, variables_of
-from exactgibbs.algebra.positivity.sign_formulas import Formula, divisors_in, factors_in, holds
+from exactgibbs.algebra.positivity.polynomials import Factor
+from exactgibbs.algebra.positivity.sign_formulas import Formula, divisors_in, factors_in, holds_at
 from exactgibbs.algebra.positivity.signs import SignSearch
 from exactgibbs.algebra.positivity.situation import Pivot, Situation
+from exactgibbs.algebra.reals import variables_of
 from exactgibbs.algebra.regions.constraints import ANY, ZERO, Signs
-from exactgibbs.algebra.regions.points import Point, find_point, meets, sign_at
-from exactgibbs.budget import limits, seconds_left, timed
-from exactgibbs.errors import TooLargeError, UndecidedError
+from exactgibbs.algebra.regions.points import Point, find_point, meets
+from exactgibbs.budget import seconds_left, within
 
 _SAMPLED_TERMS = 300_000
 """Terms times points, in one round of sampling."""
@@ -84,14 +85,11 @@ class Prover:
         if situation.is_impossible:
             return deduction
         if (pivot := self._pivot(situation)) or situation.rest is not True:
-            routes = (
-                [(*pivots, pivot), pivots] if pivot else [pivots] * len(situation.alternatives())
-            )
-            cases = list(map(self._deduce, situation.cases(pivot), routes))
-            closed = tuple(filter(None, cases))
-            return (
-                replace(deduction, cases=closed, pivot=pivot) if len(closed) == len(cases) else None
-            )
+            formulas = situation.cases(pivot)
+            routes = [(*pivots, pivot), pivots] if pivot else [pivots] * len(formulas)
+            cases = tuple(filter(None, map(self._deduce, formulas, routes)))
+            is_closed = len(cases) == len(formulas)
+            return replace(deduction, cases=cases, pivot=pivot) if is_closed else None
         return self._close(situation, pivots, deduction)
 
     def _close(
@@ -122,9 +120,7 @@ class Prover:
 
     def _coordinates(self, situation: Situation) -> Coordinates:
         facts = situation.facts.items()
-        linear = (
-            (factor, signs) for factor, signs in facts if factor.polynomial.total_degree() == 1
-        )
+        linear = ((f, signs) for f, signs in facts if f.polynomial.total_degree() == 1)
         return self._coordinates_for(tuple(linear))
 
     def _searches(self, situation: Situation) -> list[SignSearch]:
@@ -141,11 +137,8 @@ class Prover:
         searches = self._searches(situation)
         by_terms = [search.by_terms for search in searches if search.by_terms]
         by_multiplier = (search.by_multiplier for search in searches if not search.by_terms)
-        with_margin = (
-            search.with_margin
-            for search in searches
-            if situation.facts.get(search.factor) == ZERO and search.is_evident
-        )
+        equations = (search for search in searches if situation.facts.get(search.factor) == ZERO)
+        with_margin = (search.with_margin for search in equations if search.is_evident)
         for identities in by_terms, by_multiplier, with_margin:
             news = None
             for identity in filter(None, identities):
@@ -176,16 +169,9 @@ class Prover:
 
     def _pivot(self, situation: Situation) -> Pivot | None:
         """The shortest way to solve an equation for a parameter."""
-        pivots = [
-            Pivot(factor, k)
-            for factor, signs in situation.facts.items()
-            if signs == ZERO
-            for k in self._field.variables(factor.polynomial)
-            if factor.polynomial.degrees()[k] == 1
-        ]
-        return min(
-            pivots, key=lambda p: (len(p.equation), p.solution[1].total_degree()), default=None
-        )
+        equations = (factor for factor, signs in situation.facts.items() if signs == ZERO)
+        pivots = (Pivot(f, k) for f in equations for k in self._field.variables(f.polynomial))
+        return min(filter(Pivot.is_linear, pivots), key=Pivot.length, default=None)
 
     # Points
 
@@ -210,12 +196,12 @@ class Prover:
         """Offer the first few that are in the situation, and say whether there were any."""
         if ZERO in situation.facts.values():
             return False
+        field = self._field
         constraints = sorted(situation.constraints, key=lambda c: -len(c.polynomial))
 
         def is_inside(point: Point) -> bool:
             seconds_left()
-            sign_of = partial(sign_at, self._field, point=point)
-            return meets(self._field, constraints, point) and holds(situation.rest, sign_of)
+            return meets(field, constraints, point) and holds_at(situation.rest, field, point)
 
         inside = list(islice(filter(is_inside, map(self._as_point, proposals)), _OFFERS))
         for point in inside:
@@ -244,12 +230,10 @@ class Prover:
         values = {0: self._field.numbers.root, **point}
         roots = {}
         for k in {*variables_of(top), *variables_of(bottom)}:
-            value = values[k] if isinstance(values[k], fmpq | reals.Root) else fmpq(1)
-            roots[k] = value if isinstance(value, reals.Root) else reals.Root.of(value)
+            roots[k] = reals.Root.of(1 if isinstance(values[k], sympy.Expr) else values[k])
         if reals.value_at(bottom, roots) == reals.Root.of(0):
             return fmpq(1)
-        root = reals.value_at(top, roots, bottom)
-        return root.rational if root.degree == 1 else root
+        return reals.value_at(top, roots, bottom).simplest
 
 
 def _by_squares(
@@ -264,11 +248,3 @@ def _hypotheses(facts: dict[Factor, Signs]) -> list[fmpq_mpoly]:
     """The polynomials that are not negative. An equation gives two."""
     zero = [factor.polynomial for factor, signs in facts.items() if signs == ZERO]
     return [*bounds_among(facts), *zero, *(-polynomial for polynomial in zero)]
-
-
-@contextmanager
-def within(seconds: float) -> Iterator[None]:
-    """Give up on the block after so long, or at a limit of size."""
-    with limits(seconds=seconds), timed(), suppress(UndecidedError, TooLargeError):
-        yield
-    seconds_left()

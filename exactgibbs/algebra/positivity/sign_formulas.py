@@ -1,6 +1,6 @@
 """Boolean combinations of conditions on the signs of polynomials.
 
->>> from exactgibbs.algebra.positivity.polynomials import ring_of
+>>> from exactgibbs.algebra.reals import ring_of
 >>> x, y = ring_of(2).gens()
 >>> both = all_of([has_sign(x - y, {1}), has_sign(2 * y - 2 * x, {0, 1})])
 >>> both, negation(both)
@@ -12,13 +12,15 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable, Iterator, Set
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import TypeAlias
 
 from flint import fmpq_mpoly
 
+from exactgibbs.algebra.functions import FunctionField
 from exactgibbs.algebra.positivity.polynomials import Factor, Powers, Product
 from exactgibbs.algebra.regions.constraints import ANY, Constraint, Signs, flipped
+from exactgibbs.algebra.regions.points import Point, sign_at
 
 
 @dataclass(frozen=True)
@@ -150,3 +152,8 @@ def holds(formula: Formula, sign_of: Callable[[fmpq_mpoly], int]) -> bool:
         return math.prod(sign(f) ** abs(e) for f, e in condition.powers) in condition.signs
 
     return rewritten(formula, is_met) is True
+
+
+def holds_at(formula: Formula, field: FunctionField, point: Point) -> bool:
+    """The same at a point of a field's generators."""
+    return holds(formula, partial(sign_at, field, point=point))

@@ -8,7 +8,8 @@ from flint import fmpq
 
 from exactgibbs.algebra.positivity.coordinates import Coordinates
 from exactgibbs.algebra.positivity.identities import Identity, evident_signs
-from exactgibbs.algebra.positivity.polynomials import Factor, multiplied, variables_of
+from exactgibbs.algebra.positivity.polynomials import Factor, multiplied
+from exactgibbs.algebra.reals import variables_of
 from exactgibbs.algebra.regions.constraints import ANY
 from exactgibbs.lazy import cached_property
 

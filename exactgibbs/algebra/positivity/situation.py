@@ -41,9 +41,12 @@ class Pivot(NamedTuple):
     equation: Factor
     variable: int
 
-    @property
     def is_linear(self) -> bool:
         return bool(self.equation.polynomial.degrees()[self.variable] == 1)
+
+    def length(self) -> tuple[int, int]:
+        """The terms of the equation, and the degree of the solution's denominator."""
+        return len(self.equation), self.solution[1].total_degree()
 
     @property
     def solution(self) -> tuple[fmpq_mpoly, fmpq_mpoly]:
@@ -83,14 +86,6 @@ class Situation:
     def knowing(self, factor: Factor, signs: Signs) -> Situation:
         return Situation.of(self.rest, {**self.facts, factor: self.facts.get(factor, ANY) & signs})
 
-    def alternatives(self) -> list[Formula]:
-        """The rest, divided at the part of it that has the fewest alternatives."""
-        if not (parts := _conjuncts(self.rest)):
-            return []
-        chosen = min(parts, key=lambda part: len(_alternatives(part)))
-        others = [part for part in parts if part is not chosen]
-        return [all_of([option, *others]) for option in _alternatives(chosen)]
-
     def cases(self, pivot: Pivot | None = None) -> list[Formula]:
         """Formulas of which one has a solution if this situation has. None, if nothing divides it.
 
@@ -98,8 +93,8 @@ class Situation:
         """
         facts = [Sign(((factor, 1),), signs) for factor, signs in self.facts.items()]
         if pivot is None:
-            return [all_of([*facts, option]) for option in self.alternatives()]
-        if self.facts.get(pivot.equation) != ZERO or not pivot.is_linear:
+            return [all_of([*facts, option]) for option in _divided(self.rest)]
+        if self.facts.get(pivot.equation) != ZERO or not pivot.is_linear():
             return []
         others = all_of([*(f for f in facts if f.powers[0][0] != pivot.equation), self.rest])
         top, bottom = pivot.solution
@@ -120,6 +115,15 @@ def _conjuncts(formula: Formula) -> tuple[Formula, ...]:
     if isinstance(formula, bool):
         return ()
     return formula.parts if isinstance(formula, AllOf) else (formula,)
+
+
+def _divided(formula: Formula) -> list[Formula]:
+    """A formula divided at the part of it that has the fewest alternatives."""
+    if not (parts := _conjuncts(formula)):
+        return []
+    chosen = min(parts, key=lambda part: len(_alternatives(part)))
+    others = [part for part in parts if part is not chosen]
+    return [all_of([option, *others]) for option in _alternatives(chosen)]
 
 
 def _given(facts: Facts, condition: Sign) -> Formula:

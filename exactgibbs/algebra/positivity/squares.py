@@ -80,10 +80,8 @@ class SquaresProblem:
         taken = [0] * len(first) if hypothesis is None else self.hypotheses[hypothesis].monomial(0)
         degrees = [int(sum(first[k] - taken[k] for k in block)) for block in self.blocks]
         pairs = list(zip(self.blocks, degrees, strict=True))
-        if (
-            min(degrees) < 0
-            or math.prod(math.comb(len(b) + d - 1, d) for b, d in pairs) > MAX_MONOMIALS
-        ):
+        counts = (math.comb(len(block) + d - 1, d) for block, d in pairs)
+        if min(degrees) < 0 or math.prod(counts) > MAX_MONOMIALS:
             return []
         choices = product(*(combinations_with_replacement(block, d) for block, d in pairs))
         flat = ([k for part in choice for k in part] for choice in choices)

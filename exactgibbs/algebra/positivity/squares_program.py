@@ -7,7 +7,7 @@ and their coefficients are then found exactly.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import combinations
 from operator import add
 
@@ -44,24 +44,19 @@ class Program:
         self._highs.addRows(count, lower, self._upper, 0, [], [], [])
         self._shortfalls = count + np.count_nonzero(~self._is_plain)
         for sign, rows in (-1, np.arange(count)), (1, np.flatnonzero(~self._is_plain)):
-            self._append(
-                [(np.array([row]), np.full(1, sign, dtype=np.float64)) for row in rows], cost=1
-            )
+            self._append([(np.array([row]), np.array([float(sign)])) for row in rows], cost=1)
 
-    def _row(self, monomial: Sequence[int]) -> int:
+    def _row(self, monomial: Iterable[int]) -> int:
         return self._rows.setdefault(tuple(map(int, monomial)), len(self._rows))
 
     def _places_of(self, group: Group) -> tuple[Integers, Floats]:
         """The row of each term of the weight times each two monomials, and the terms' sizes."""
         one = self._problem.ring.constant(1)
         weight = self._problem.expanded((self._problem.square(group, group.basis[0])[0], one))
-        shifted = (
-            [tuple(map(add, map(int, w), m)) for m in group.monomials] for w in weight.monoms()
-        )
-        rows = [
-            [[self._row(tuple(map(add, a, b))) for b in group.monomials] for a in part]
-            for part in shifted
-        ]
+        rows = []
+        for term in weight.monoms():
+            shifted = [tuple(map(add, map(int, term), m)) for m in group.monomials]
+            rows.append([[self._row(map(add, a, b)) for b in group.monomials] for a in shifted])
         largest = max(map(abs, weight.coeffs()))
         return np.array(rows), np.array([float(c / largest) for c in weight.coeffs()])
 
@@ -70,20 +65,18 @@ class Program:
             rows, values = (np.concatenate(part) for part in zip(*columns, strict=True))
             starts = np.cumsum([0] + [len(column[0]) for column in columns[:-1]])
             bounds = np.zeros(count), np.full(count, np.inf)
-            self._highs.addCols(
-                count, np.full(count, float(cost)), *bounds, len(rows), starts, rows, values
-            )
+            costs = np.full(count, float(cost))
+            self._highs.addCols(count, costs, *bounds, len(rows), starts, rows, values)
 
-    def _add(self, bases: list[tuple[int, Integers]]) -> None:
+    def _add(self, bases: Iterable[tuple[int, Integers]]) -> None:
         columns = []
         for number, base in bases:
             places, sizes = self._places[number]
             used = np.flatnonzero(base)
             unit = base[used] / np.abs(base).max()
             rows, where = np.unique(places[:, used][:, :, used], return_inverse=True)
-            values = np.bincount(
-                where.ravel(), np.multiply.outer(sizes, np.outer(unit, unit)).ravel()
-            )
+            products = np.multiply.outer(sizes, np.outer(unit, unit))
+            values = np.bincount(where.ravel(), products.ravel())
             columns.append((rows, values.astype(np.float64)))
             self._columns.append((number, base, float(np.abs(values).sum())))
         self._append(columns, cost=0)
@@ -92,9 +85,8 @@ class Program:
         """Solve, and say whether there is no shortfall."""
         self._highs.setOptionValue("solver", method)
         self._highs.setOptionValue("run_crossover", "off")
-        self._highs.setOptionValue(
-            "time_limit", self._highs.getRunTime() + _WALL_PER_CPU * seconds_left()
-        )
+        deadline = self._highs.getRunTime() + _WALL_PER_CPU * seconds_left()
+        self._highs.setOptionValue("time_limit", deadline)
         self._highs.run()
         shortfalls = self._highs.getSolution().col_value[: self._shortfalls]
         return bool(shortfalls) and max(shortfalls) < _TOLERANCE
@@ -102,9 +94,7 @@ class Program:
     def solve(self, rounds: int) -> list[Square] | None:
         """The squares, if sums of two basis elements and so many rounds of others are enough."""
         if not self._columns:
-            self._add(
-                [(k, base) for k, group in enumerate(self._groups) for base in _simple(group)]
-            )
+            self._add((k, base) for k, group in enumerate(self._groups) for base in _simple(group))
         while not self._run("ipm"):
             if not rounds or not (better := list(self._proposals())):
                 return None
@@ -115,9 +105,8 @@ class Program:
     def _proposals(self) -> Iterator[tuple[int, Integers]]:
         """Bases that would lessen the shortfall: eigenvectors of the prices, coarsely rounded."""
         prices = np.array(self._highs.getSolution().row_dual)
-        for number, (group, (places, sizes)) in enumerate(
-            zip(self._groups, self._places, strict=True)
-        ):
+        for number, group in enumerate(self._groups):
+            places, sizes = self._places[number]
             gains = group.basis @ np.tensordot(sizes, prices[places], 1) @ group.basis.T
             values, vectors = np.linalg.eigh(gains)
             for value, vector in zip(values[-4:], vectors.T[-4:], strict=True):
@@ -139,19 +128,12 @@ class Program:
         chosen = np.flatnonzero(np.array(solution.col_value[first:]) > _TOLERANCE / 100)
         if not 0 < len(chosen) <= _MAX_SOLVED_EXACTLY:
             return None
-        squares = [
-            problem.square(self._groups[self._columns[k][0]], self._columns[k][1]) for k in chosen
-        ]
-        statuses = self._highs.getBasis().row_status
-        tight = [
-            m
-            for m, s in zip(self._rows, statuses, strict=True)
-            if s != highspy.HighsBasisStatus.kBasic
-        ]
-        coefficients = _solved(list(map(problem.expanded, squares)), problem.target, tight)
-        return [
-            (c * weight, base) for c, (weight, base) in zip(coefficients, squares, strict=True) if c
-        ]
+        used = (self._columns[k] for k in chosen)
+        squares = [problem.square(self._groups[number], base) for number, base, _ in used]
+        statuses = zip(self._rows, self._highs.getBasis().row_status, strict=True)
+        tight = [row for row, status in statuses if status != highspy.HighsBasisStatus.kBasic]
+        shares = _solved(list(map(problem.expanded, squares)), problem.target, tight)
+        return [(c * weight, base) for c, (weight, base) in zip(shares, squares, strict=True) if c]
 
 
 def _simple(group: Group) -> Iterator[Integers]:

@@ -9,10 +9,11 @@ from flint import fmpq, fmpq_mpoly
 
 from exactgibbs.algebra.positivity.descent import Floats, Landscape
 from exactgibbs.algebra.positivity.identities import Identity, evident_signs
-from exactgibbs.algebra.positivity.polynomials import multiplied, ring_of, variables_of
+from exactgibbs.algebra.positivity.polynomials import multiplied
 from exactgibbs.algebra.positivity.signs import MARGINS, SignSearch
 from exactgibbs.algebra.positivity.squares import SquaresProblem
 from exactgibbs.algebra.positivity.squares_program import Program
+from exactgibbs.algebra.reals import ring_of, variables_of
 from exactgibbs.algebra.regions.constraints import POSITIVE
 
 _MULTIPLIERS = 3

@@ -26,20 +26,9 @@ from exactgibbs.algebra.positivity.leaves import (
     for_real_parameters,
     is_compound,
 )
-from exactgibbs.algebra.positivity.polynomials import (
-    Factor,
-    Product,
-    coefficients_in,
-    ring_of,
-    variables_of,
-)
-from exactgibbs.algebra.positivity.sign_formulas import (
-    Formula,
-    all_of,
-    any_of,
-    has_sign,
-    negation,
-)
+from exactgibbs.algebra.positivity.polynomials import Factor, Product, coefficients_in
+from exactgibbs.algebra.positivity.sign_formulas import Formula, all_of, any_of, has_sign, negation
+from exactgibbs.algebra.reals import ring_of, variables_of
 from exactgibbs.algebra.regions.constraints import (
     ANY,
     NONNEGATIVE,
@@ -171,8 +160,9 @@ class Translator:
         if expression in NOT_FINITE:
             raise UndecidedError(f"it computes with {expression}")
         if expression.is_Add:
-            polynomial, others = self._plain_terms(expression.args)
-            terms = [[Branch(True, Product.of(polynomial))], *map(self._branches, others)]
+            polynomial, others = self.field.monomials_among(expression.args)
+            plain = Branch(True, Product.of(self._widened(polynomial)))
+            terms = [[plain], *map(self._branches, others)]
             return self._combined(terms, lambda values: Product.sum(values, self._ring))
         if expression.is_Mul:
             factors = list(map(self._branches, expression.args))
@@ -186,34 +176,9 @@ class Translator:
             top, bottom = (self._widened(p) for p in (element.numerator, element.denominator))
             return [Branch(True, Product.of(top) * Product.of(bottom) ** -1)]
         if expression.is_Pow:
-            return [
-                b
-                for base in self._branches(expression.base)
-                for b in self._power(base, expression.exp)
-            ]
+            bases = self._branches(expression.base)
+            return [power for base in bases for power in self._power(base, expression.exp)]
         return self._chosen(expression)
-
-    def _plain_terms(self, terms: Sequence[sympy.Expr]) -> tuple[fmpq_mpoly, list[sympy.Expr]]:
-        """The sum of the terms that are monomials, made in one step, and the other terms."""
-        places = {g.symbol: k for k, g in self.field.generators.items() if g.rate is None}
-        monomials: dict[tuple[int, ...], fmpq] = {}
-        others = []
-        for term in terms:
-            seconds_left()
-            exponents, coefficient = [0] * self._ring.nvars(), fmpq(1)
-            for part in sympy.Mul.make_args(term):
-                base, power = part.args if part.is_Pow else (part, sympy.S.One)
-                if part.is_Rational:
-                    coefficient *= fmpq(part.p, part.q)
-                elif base in places and power.is_Integer and 0 < power.p <= MAX_POWER:
-                    exponents[places[base]] += power.p
-                else:
-                    others.append(term)
-                    break
-            else:
-                key = tuple(exponents)
-                monomials[key] = monomials.get(key, 0) + coefficient
-        return self._ring.from_dict(monomials), others
 
     def _power(self, base: Branch, exponent: sympy.Rational) -> Iterator[Branch]:
         if abs(exponent.p) > MAX_POWER:
@@ -243,7 +208,7 @@ class Translator:
                 raise UndecidedError(f"it has more than {MAX_SQUARE_ROOTS} square roots")
             self._radicands.append(radicand)
         root = Product.of(self._ring.gen(self._width + self._radicands.index(radicand)))
-        for condition, size in self._larger([Branch(base.condition, divisor)], None):
+        for condition, size in self._absolute([Branch(base.condition, divisor)]):
             yield Branch(condition, root * size**-1)
 
     def _chosen(self, expression: sympy.Expr) -> list[Branch]:
@@ -261,7 +226,7 @@ class Translator:
             return branches
         arguments = [self._branches(_as_written(argument)) for argument in expression.args]
         if isinstance(expression, sympy.Abs):
-            return self._larger(arguments[0], None)
+            return self._absolute(arguments[0])
         if isinstance(expression, sympy.Max):
             return reduce(self._larger, arguments)
         if isinstance(expression, sympy.Min):
@@ -271,18 +236,16 @@ class Translator:
             for (condition, value), s in product(arguments[0], ANY)
         ]
 
-    def _larger(self, first: list[Branch], second: list[Branch] | None) -> list[Branch]:
-        """The larger of two values; with no second, of the first and its negative."""
-        pairs = (
-            zip(first, _negated(first), strict=True) if second is None else product(first, second)
-        )
+    def _absolute(self, value: list[Branch]) -> list[Branch]:
+        return [size for one in value for size in self._larger([one], _negated([one]))]
+
+    def _larger(self, first: list[Branch], second: list[Branch]) -> list[Branch]:
         branches = []
-        for one, other in pairs:
+        for one, other in product(first, second):
             if (both := all_of([one.condition, other.condition])) is not False:
                 wins = self._has_sign(self._difference(one.value, other.value), NONNEGATIVE)
-                branches += _where(
-                    both, [Branch(wins, one.value), Branch(negation(wins), other.value)]
-                )
+                cases = Branch(wins, one.value), Branch(negation(wins), other.value)
+                branches += _where(both, cases)
         return branches
 
     def _difference(self, first: Product, second: Product) -> Product:

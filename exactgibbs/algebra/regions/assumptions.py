@@ -208,9 +208,8 @@ def divisors(expressions: Iterable[sympy.Expr]) -> Iterator[sympy.Expr]:
     pending, seen = list(expressions), set()
     while pending:
         expression = pending.pop()
-        if expression not in seen and (
-            is_arithmetic(expression) or isinstance(expression, CHOICES)
-        ):
+        is_compound = is_arithmetic(expression) or isinstance(expression, CHOICES)
+        if is_compound and expression not in seen:
             seen.add(expression)
             pending.extend(expression.args)
             if expression.is_Pow and expression.exp < 0:

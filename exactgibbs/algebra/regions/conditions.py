@@ -3,22 +3,22 @@
 Relations are built unevaluated: SymPy would fold `p > 0` to true for a positive symbol.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import groupby
 
 import sympy
-from flint import fmpq, fmpq_mpoly
+from flint import fmpq_mpoly
 from sympy.logic.boolalg import Boolean
 
 from exactgibbs.algebra.fields import Field
 from exactgibbs.algebra.functions import FunctionField
+from exactgibbs.algebra.names import name_of
 from exactgibbs.algebra.reals import Root
 from exactgibbs.algebra.regions.constraints import (
-    OPERATORS,
+    OPERATOR_FOR,
     Constraint,
-    Signs,
     flipped,
     independent_groups,
     simplified,
@@ -46,12 +46,11 @@ def as_condition(field: Field, constraints: Sequence[Constraint]) -> Boolean:
         return sympy.true
     parts = []
     for names, group in independent_groups(field, simplified(field, constraints)):
-        variables = [k for k, generator in field.generators.items() if generator.name in names]
+        variables = field.named(names)
         if len(variables) == 1 and is_algebraic(field, group):
             polynomials = [polynomial for polynomial, _ in group]
-            parts.append(
-                as_intervals(field, polynomials, variables[0], partial(meets, field, group))
-            )
+            holds = partial(meets, field, group)
+            parts.append(as_intervals(field, polynomials, variables[0], holds))
         else:
             parts += [as_inequality(field, c) for c in _without_implied(field, group)]
     return sympy.And(*parts)
@@ -107,11 +106,14 @@ def parameters_at(field: FunctionField, point: Point) -> dict[sympy.Symbol, symp
     return {symbol: values[symbol] for symbol in field.parameters}
 
 
+def values_at(field: FunctionField, point: Point) -> dict[str, sympy.Expr]:
+    """The same by name."""
+    return {name_of(symbol): value for symbol, value in parameters_at(field, point).items()}
+
+
 def parameter_at(field: FunctionField, variable: int, value: Coordinate) -> sympy.Expr:
     """The value of a parameter when its generator has this value."""
-    if isinstance(value, fmpq):
-        value = Root.of(value)
-    number = value.to_sympy() if isinstance(value, Root) else value
+    number = value if isinstance(value, sympy.Expr) else Root.of(value).to_sympy()
     rate = field.generators[variable].rate
     if rate is None:
         return number
@@ -140,9 +142,8 @@ def as_inequality(field: Field, constraint: Constraint) -> Boolean:
     if len(above) == 1 and len(polynomial) == 2 and not polynomial.degrees()[0]:
         coefficient = left.as_coeff_Mul()[0]
         left, right = left / coefficient, right / coefficient
-        if right.as_coeff_Mul()[0] > 0 and all(
-            field.generators[k].rate for k in field.variables(polynomial)
-        ):
+        are_exponentials = all(field.generators[k].rate for k in field.variables(polynomial))
+        if are_exponentials and right.as_coeff_Mul()[0] > 0:
             left, right = logarithm(left), logarithm(right)
             if not left.free_symbols:
                 left, right, signs = right, left, flipped(signs)
@@ -151,11 +152,13 @@ def as_inequality(field: Field, constraint: Constraint) -> Boolean:
             left, right = left / scale, (right - constant) / scale
     if not left.free_symbols and right.free_symbols:
         left, right, signs = right, left, flipped(signs)
-    return _relation(left, _operator(signs), right)
+    return _relation(left, OPERATOR_FOR[signs], right)
 
 
-def _operator(signs: Signs) -> str:
-    return next(operator for operator, meant in OPERATORS.items() if meant == signs)
+def as_equations(values: Mapping[sympy.Symbol | str, sympy.Expr]) -> list[Boolean]:
+    """That each parameter, which is given as a symbol or by name, has its value."""
+    symbols = (sympy.Symbol(key) if isinstance(key, str) else key for key in values)
+    return [_relation(symbol, "==", x) for symbol, x in zip(symbols, values.values(), strict=True)]
 
 
 def _relation(left: sympy.Expr, operator: str, right: sympy.Expr) -> Boolean:

@@ -27,6 +27,7 @@ OPERATORS: dict[str, Signs] = {
     "!=": NONZERO,
     "==": ZERO,
 }
+OPERATOR_FOR = {signs: operator for operator, signs in OPERATORS.items()}
 
 
 class Constraint(NamedTuple):
@@ -55,7 +56,7 @@ def independent_groups(
     """The constraints in groups that share no parameter, each with its parameters' names."""
     groups: list[tuple[set[str], list[Constraint]]] = []
     for constraint in constraints:
-        names = {field.generators[k].name for k in field.variables(constraint.polynomial)}
+        names = field.names_of(field.variables(constraint.polynomial))
         touched = [group for group in groups if group[0] & names or group[0] == names]
         if not touched:
             groups.append((names, [constraint]))
@@ -73,7 +74,7 @@ def evident_sign(field: FunctionField, polynomial: fmpq_mpoly, positive: set[int
     """The sign of a constant, or of like-signed terms in positive variables. Else None."""
     variables = field.variables(polynomial)
     if not variables:
-        return field.sign(field.quotient(polynomial))
+        return field.sign_of(polynomial)
     signs = {1 if coefficient > 0 else -1 for coefficient in polynomial.coeffs()}
     if len(signs) > 1 or polynomial.degrees()[0]:
         return None

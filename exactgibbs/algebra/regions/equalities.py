@@ -9,7 +9,7 @@ from exactgibbs.algebra.functions import FunctionField, field_of
 from exactgibbs.algebra.names import name_of, names_in, substituted
 from exactgibbs.algebra.regions.constraints import NONZERO, ZERO, Constraint
 from exactgibbs.algebra.regions.points import find_point
-from exactgibbs.errors import InputError, OutsideRegionError, Remedy, excerpt
+from exactgibbs.errors import InputError, OutsideRegionError, Remedy, excerpt, passing
 
 Eliminated = Mapping[str, sympy.Expr]
 """The value of each eliminated name, in terms of the names that are left."""
@@ -94,6 +94,4 @@ def mending_equality(field: Field, total: Element) -> Remedy:
         eliminate([(formula, sympy.S.One)], {})
     except InputError:
         return Remedy()
-    return Remedy(
-        f"pass assume={equality!r}", f"pass --assume {equality!r}", f'add assume = "{equality}"'
-    )
+    return passing("assume", equality)

@@ -33,6 +33,11 @@ class FieldMap:
         expressions = source.expressions if images is None else images
         return cls(source, target, [target.element(expression) for expression in expressions])
 
+    @classmethod
+    def identity(cls, field: Field) -> FieldMap:
+        """The map that leaves a field as it is."""
+        return cls.into(field, field)
+
     @property
     def changes_nothing(self) -> bool:
         """Whether every weight of the source is already a weight of the target."""
@@ -67,10 +72,10 @@ class FieldMap:
             return list(weights)
         return self.target.clear([self(weight) for weight in weights])[0]
 
-    def constraint(self, constraint: Constraint) -> tuple[Weight, frozenset[int]]:
-        """A weight with the sign of the constraint's image, and the signs that it may have."""
+    def constraint(self, constraint: Constraint) -> Constraint:
+        """The same constraint, on a weight that has the sign of its image."""
         image = self(constraint.polynomial)
-        return self.target.reduce(image.numerator * image.denominator), constraint.signs
+        return Constraint(self.target.reduce(image.numerator * image.denominator), constraint.signs)
 
     def then(self, other: FieldMap) -> FieldMap:
         """This map followed by another."""

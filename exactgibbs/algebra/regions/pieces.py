@@ -19,7 +19,7 @@ from exactgibbs.algebra.factoring import rational_factors
 from exactgibbs.algebra.fields import Field, Weight
 from exactgibbs.algebra.functions import FunctionField, field_of
 from exactgibbs.algebra.names import name_of, substituted
-from exactgibbs.algebra.regions.conditions import logarithm, parameter_at, parameters_at
+from exactgibbs.algebra.regions.conditions import as_equations, logarithm, parameter_at, values_at
 from exactgibbs.algebra.regions.constraints import NONZERO, ZERO, Constraint, distinct, evident_sign
 from exactgibbs.algebra.regions.equalities import Eliminated
 from exactgibbs.algebra.regions.field_map import FieldMap
@@ -56,7 +56,7 @@ class Piece:
     @classmethod
     def of(cls, region: Region) -> Piece:
         """The whole admissible region."""
-        unchanged = FieldMap.into(region.field, region.field)
+        unchanged = FieldMap.identity(region.field)
         return cls(unchanged, tuple(region.admissible), None, region.eliminated)
 
     @property
@@ -79,7 +79,7 @@ class Piece:
         source = self.field_map.source
         if not isinstance(source, FunctionField):
             return {}
-        free = set(map(name_of, self.field.parameters))
+        free = self.field.names
         return {
             generator.symbol: parameter_at(source, k, self.field.to_sympy(self.field_map.images[k]))
             for k, generator in source.generators.items()
@@ -89,8 +89,7 @@ class Piece:
     @cached_property
     def where(self) -> Boolean:
         """The piece, as a SymPy Boolean."""
-        solved = (sympy.Eq(symbol, value, evaluate=False) for symbol, value in self.values.items())
-        return sympy.And(*solved, self.region.valid_where)
+        return sympy.And(*as_equations(self.values), self.region.valid_where)
 
     def region_with_values(self) -> Region:
         """The piece as a region in which arguments may still name the whole region's parameters."""
@@ -103,11 +102,9 @@ class Piece:
             witness = self.witness or find_point(field, self.constraints)
             if witness is None or not meets(field, self.constraints, witness):
                 raise UndecidedError("such values exist, but they have no formula")
-            free = {name_of(symbol): x for symbol, x in parameters_at(field, witness).items()}
-        return {
-            symbol: substituted(self.values.get(symbol, symbol), free)
-            for symbol in self.field_map.source.parameters
-        }
+            free = values_at(field, witness)
+        symbols = self.field_map.source.parameters
+        return {symbol: substituted(self.values.get(symbol, symbol), free) for symbol in symbols}
 
     def supports(self, weights: Sequence[Weight]) -> Iterator[Piece]:
         """Pieces on which each weight is zero or nowhere zero, the most generic first.
@@ -179,15 +176,14 @@ class Piece:
         """Where an irreducible polynomial is zero, solved if possible, and else `unsolved`."""
         field = self.field
         assert isinstance(field, FunctionField)
-        names = [generator.name for generator in field.generators.values()]
         variables = field.variables(factor)
-        solvable = [k for k in variables if names.count(field.generators[k].name) == 1]
+        solvable = [k for k in variables if field.named(field.names_of([k])) == [k]]
         if linear := [k for k in solvable if factor.degrees()[k] == 1]:
             k = min(linear, key=lambda k: len(field.variables(factor.derivative(k))))
             slope = factor.derivative(k)
             offset = factor - slope * field.ring.gen(k)
             value = field.to_sympy(field.quotient(-offset, slope))
-            flat, sloping = replace(self, field_map=FieldMap.into(field, field)).split(slope)
+            flat, sloping = replace(self, field_map=FieldMap.identity(field)).split(slope)
             pieces = [part for piece in sloping for part in piece._substituted(k, value)]
             pieces += [part for piece in flat for part in piece.split(offset)[0]]
             return [piece.within(self) for piece in pieces]
@@ -211,13 +207,13 @@ class Piece:
         assert isinstance(field, FunctionField)
         images = [value if k == variable else e for k, e in enumerate(field.expressions)]
         step = FieldMap.into(field, field_of(images), images)
-        target, kept, equations = Region(step.target), [], []
-        if target.varies(divisor := step.images[variable].denominator):
+        target, kept, equations = step.target, [], []
+        if target.variables(divisor := step.images[variable].denominator):
             kept.append(Constraint(divisor, NONZERO))
         for constraint in [*self.constraints, *positivity(field, [variable])]:
             weight, signs = step.constraint(constraint)
-            if not target.varies(weight):
-                if step.target.sign(step.target.quotient(weight)) not in signs:
+            if not target.variables(weight):
+                if target.sign_of(weight) not in signs:
                     return []
             elif signs == ZERO:
                 equations.append(constraint.polynomial)

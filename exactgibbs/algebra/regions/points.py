@@ -20,8 +20,9 @@ from flint import arb, fmpq, fmpq_mpoly
 
 from exactgibbs.algebra import reals
 from exactgibbs.algebra.factoring import rational_factors
+from exactgibbs.algebra.fields import RATIONALS
 from exactgibbs.algebra.functions import FunctionField
-from exactgibbs.algebra.reals import Root
+from exactgibbs.algebra.reals import Root, variables_of
 from exactgibbs.algebra.regions.constraints import (
     POSITIVE,
     ZERO,
@@ -44,8 +45,7 @@ Point = dict[int, Coordinate]
 
 def sign_at(field: FunctionField, polynomial: fmpq_mpoly, point: Point) -> int:
     """The exact sign of a polynomial at a point."""
-    degrees = polynomial.degrees()
-    values = {k: _coordinate(field, point, k) for k, degree in enumerate(degrees) if degree > 0}
+    values = {k: _coordinate(field, point, k) for k in variables_of(polynomial)}
     if rational := {k: value for k, value in values.items() if isinstance(value, fmpq)}:
         polynomial = polynomial.subs(rational)
     if polynomial.is_constant():
@@ -78,7 +78,7 @@ def _is_zero_at(polynomial: fmpq_mpoly, roots: dict[int, Root]) -> bool:
     """At a single root, that is when its minimal polynomial divides."""
     for k, root in roots.items():
         polynomial %= root.minimal_polynomial(polynomial.context().gen(k))
-    if sum(degree > 0 for degree in polynomial.degrees()) <= 1:
+    if len(variables_of(polynomial)) <= 1:
         return not polynomial
     return reals.value_at(polynomial, roots) == Root.of(0)
 
@@ -87,7 +87,7 @@ def _coordinate(field: FunctionField, point: Point, k: int) -> Coordinate:
     if k == 0:
         return field.numbers.root
     value = point[k] if field.generators[k].symbol else field.generators[k].power()
-    return value.rational if isinstance(value, Root) and value.degree == 1 else value
+    return value.simplest if isinstance(value, Root) else value
 
 
 def meets(field: FunctionField, constraints: Iterable[Constraint], point: Point) -> bool:
@@ -105,9 +105,8 @@ def find_point(
     point: Point = dict.fromkeys(field.generators, fmpq(1))
     undecided = None
     for names, group in independent_groups(field, constraints):
-        variables = [k for k, generator in field.generators.items() if generator.name in names]
         try:
-            found = _find_in_group(field, group, variables, near)
+            found = _find_in_group(field, group, field.named(names), near)
         except UndecidedError as error:
             undecided = error  # Another group may still show that there is no point.
             continue
@@ -152,7 +151,7 @@ def _open_cells(
     It does when all are strict. Between the places where their curves turn, cross or run off to
     infinity, every vertical line meets the same parts.
     """
-    names = {field.generators[k].name for k in variables}
+    names = field.names_of(variables)
     if len(variables) != 2 or len(names) != 2 or field.theta or not is_algebraic(field, group):
         return None
     degree = max(polynomial.total_degree() for polynomial, _ in group) if group else 0
@@ -185,8 +184,7 @@ def _on_equation(
         if all(isinstance(value, fmpq) for value in others.values()):
             line = equation.subs(others)
             for root in roots_of(field, line, k) if field.variables(line) else ():
-                value = root.rational if root.degree == 1 else root
-                if point := _with_true_exponentials(field, guess | {k: value}):
+                if point := _with_true_exponentials(field, guess | {k: root.simplest}):
                     yield point
 
 
@@ -212,7 +210,7 @@ def _with_true_exponentials(field: FunctionField, point: Point) -> Point | None:
             value = _coordinate(field, point, plain[generator.name])
             if not isinstance(value, fmpq):
                 return None
-            rational = sympy.Rational(int(value.p), int(value.q))
+            rational = RATIONALS.to_sympy(value)
             point[k] = generator.power().subs(generator.symbol, rational) if value else fmpq(1)
         elif isinstance(point[k], fmpq) and fmpq(point[k]) <= 0:
             return None
@@ -227,8 +225,7 @@ def positivity(field: FunctionField, variables: Iterable[int]) -> list[Constrain
 
 def is_algebraic(field: FunctionField, constraints: Iterable[Constraint]) -> bool:
     """Whether no coefficient holds a power of e."""
-    constants = [k for k, generator in field.generators.items() if generator.symbol is None]
-    return not any(c.polynomial.degrees()[k] > 0 for c in constraints for k in constants)
+    return not any(c.polynomial.degrees()[k] > 0 for c in constraints for k in field.constants)
 
 
 def roots_of(field: FunctionField, polynomial: fmpq_mpoly, variable: int) -> list[Root]:
@@ -243,9 +240,8 @@ def cut_line(
     field: FunctionField, polynomials: Sequence[fmpq_mpoly], variable: int
 ) -> tuple[list[Root], list[fmpq]]:
     """Where some polynomial vanishes, in order, and a point of each interval around those."""
-    roots = {
-        root for p in polynomials if field.variables(p) for root in roots_of(field, p, variable)
-    }
+    varying = filter(field.variables, polynomials)
+    roots = {root for polynomial in varying for root in roots_of(field, polynomial, variable)}
     if field.generators[variable].rate:
         roots.add(Root.of(0))
     return reals.in_order(roots)
@@ -256,7 +252,7 @@ def _ask_z3(field: FunctionField, group: list[Constraint], variables: list[int])
     from exactgibbs.algebra.regions.smt import Problem  # It imports z3.
 
     problem = Problem(field, group, variables)
-    unrelated = len({field.generators[k].name for k in variables}) == len(variables)
+    unrelated = len(field.names_of(variables)) == len(variables)
     for bits in reals.precisions():
         if (found := problem.solution(bits)) is None:
             return None

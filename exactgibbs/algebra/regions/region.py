@@ -17,12 +17,12 @@ from exactgibbs.algebra.fields import RATIONALS, Element, Field, Weight
 from exactgibbs.algebra.functions import FunctionField, field_of
 from exactgibbs.algebra.generators import CHOICES
 from exactgibbs.algebra.guarded import plain
-from exactgibbs.algebra.names import name_of, names_in, substituted
+from exactgibbs.algebra.names import names_in, substituted
 from exactgibbs.algebra.parsing.numbers import Cell
 from exactgibbs.algebra.regions import assumptions as reading
 from exactgibbs.algebra.regions.assumptions import Assumptions, Comparison
 from exactgibbs.algebra.regions.assumptions import Values as Values
-from exactgibbs.algebra.regions.conditions import as_condition, as_inequality
+from exactgibbs.algebra.regions.conditions import as_condition, as_equations, as_inequality
 from exactgibbs.algebra.regions.constraints import (
     NONNEGATIVE,
     NONZERO,
@@ -50,6 +50,8 @@ from exactgibbs.errors import (
     excerpt,
 )
 from exactgibbs.lazy import cached_property
+
+_NOT_PLAIN = sympy.Piecewise, *CHOICES
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,9 +109,7 @@ class Region:
 
     def element(self, cell: Cell) -> Element:
         """The element that a cell stands for here, once it is `rewritten`."""
-        if isinstance(cell, sympy.Expr) and (
-            self.eliminated or cell.has(sympy.Piecewise, *CHOICES)
-        ):
+        if isinstance(cell, sympy.Expr) and (self.eliminated or cell.has(*_NOT_PLAIN)):
             cell = self.rewritten(cell)
         return self.field.element(cell)
 
@@ -132,8 +132,7 @@ class Region:
         better = -1 if isinstance(choice, sympy.Min) else 1
         for option, value in zip(options, values, strict=True):
             gains = (region.signed((other - value) * better) for other in values)
-            beaten = ([*region.admissible, Constraint(gain, POSITIVE)] for gain in gains)
-            if all(region.has_point(constraints) is Decision.NO for constraints in beaten):
+            if all(region.rules_out(gain, POSITIVE) for gain in gains):
                 return option
         case = excerpt(f"{options[0].doit()} <= {options[1].doit()}", 200)
         raise InputError(
@@ -156,11 +155,9 @@ class Region:
         for weight, signs in constraints:
             if self.varies(weight):
                 kept.append(Constraint(weight, signs))
-            elif self.field.sign(self.field.quotient(weight)) not in signs:
+            elif self.field.sign_of(weight) not in signs:
                 raise OutsideRegionError("no parameter values meet the assumptions")
-        unique = {
-            (str(polynomial), signs): Constraint(polynomial, signs) for polynomial, signs in kept
-        }
+        unique = {(str(each.polynomial), each.signs): each for each in kept}
         return replace(self, assumptions=tuple(unique.values()))
 
     def with_entries(self, entries: Iterable[Element]) -> Region:
@@ -171,9 +168,14 @@ class Region:
 
     def varies(self, weight: Weight) -> bool:
         """Whether a weight holds a parameter."""
-        return isinstance(self.field, FunctionField) and bool(self.field.variables(weight))
+        return bool(self.field.variables(weight))
 
     # Its parts
+
+    @property
+    def names(self) -> set[str]:
+        """Those of its parameters, and those that equalities have eliminated."""
+        return self.field.names | self.eliminated.keys()
 
     @property
     def admissible(self) -> list[Constraint]:
@@ -203,13 +205,19 @@ class Region:
         """Whether some values of the parameters meet these constraints, which need not be ours."""
         field = self.field
         if not isinstance(field, FunctionField):
-            found = all(field.sign(field.quotient(w)) in signs for w, signs in constraints)
+            found = all(field.sign_of(w) in signs for w, signs in constraints)
             return Decision.YES if found else Decision.NO
         try:
             with timed():
                 return Decision.NO if find_point(field, constraints) is None else Decision.YES
         except UndecidedError:
             return Decision.UNDECIDED
+
+    def rules_out(self, weight: Weight, signs: Signs) -> bool:
+        """Whether it is proved that a weight has none of these signs at any admissible value."""
+        if not self.varies(weight):
+            return self.field.sign_of(weight) not in signs
+        return self.has_point([*self.admissible, Constraint(weight, signs)]) is Decision.NO
 
     @cached_property
     def lacks_generic_part(self) -> bool:
@@ -224,8 +232,7 @@ class Region:
         factors = factor_signs(self.field, self.admissible)
         doubtful = (factor for factor, signs in factors if 0 in signs)
         edges = (f for f in doubtful if any(not entry % f for entry in self.entries))
-        on_edges = ([*self.admissible, Constraint(edge, ZERO)] for edge in edges)
-        return all(self.has_point(constraints) is Decision.NO for constraints in on_edges)
+        return all(self.rules_out(edge, ZERO) for edge in edges)
 
     def require_admissible(self) -> Region:
         """This region, unless it is proved to be empty."""
@@ -274,7 +281,7 @@ class Region:
         """
         field, weight = self.field, self.signed(element)
         if not isinstance(field, FunctionField) or not field.variables(weight):
-            return field.sign(field.quotient(weight)) in signs
+            return field.sign_of(weight) in signs
         failing = Constraint(weight, signs).negated()
         with timed():
             if find_point(field, [*self.generic, failing]) is None:
@@ -293,12 +300,8 @@ class Region:
 
     def absolute(self, element: Element) -> tuple[Element, sympy.Expr]:
         """The absolute value on the whole region, as an element plus, if it must be, an `Abs`."""
-        signed = self.signed(element)
-        if not self.varies(signed):
-            return element * self.field.sign(element), sympy.S.Zero
         for sign in (1, -1):
-            opposite = Constraint(-sign * signed, POSITIVE)
-            if self.has_point([*self.admissible, opposite]) is Decision.NO:
+            if self.rules_out(-sign * self.signed(element), POSITIVE):
                 return element * sign, sympy.S.Zero
         return element * 0, sympy.Abs(self.field.to_sympy(element), evaluate=False)
 
@@ -340,8 +343,8 @@ class Region:
 
     def subs(self, values: Values) -> tuple[Region, FieldMap]:
         """The region left when parameters take these values, and the map that puts them in."""
-        names = set(map(name_of, self.field.parameters))
-        given = reading.read_values(values, names | self.eliminated.keys())
+        names = self.field.names
+        given = reading.read_values(values, self.names)
         direct = {name: value for name, value in given.items() if name in names}
         if indirect := sorted(given.keys() - names):
             equalities = [(substituted(self.eliminated[n], direct), given[n]) for n in indirect]
@@ -356,10 +359,7 @@ class Region:
         field_map = FieldMap(self.field, region.field, list(map(region.element, images)))
         for constraint in self.admissible:
             weight, signs = field_map.constraint(constraint)
-            if (
-                not region.varies(weight)
-                and region.field.sign(field_map(constraint[0])) not in signs
-            ):
+            if not region.varies(weight) and region.field.sign_of(weight) not in signs:
                 place = ", ".join(f"{name} = {excerpt(str(v))}" for name, v in given.items())
                 needed = excerpt(str(as_inequality(self.field, constraint)), 200)
                 raise OutsideRegionError(f"{place} is outside the region, which needs {needed}")
@@ -373,16 +373,11 @@ class Region:
         field = self.field
         if not isinstance(field, FunctionField):
             return []
-        names = {field.generators[k].name for weight in weights for k in field.variables(weight)}
+        names = field.names_of(k for weight in weights for k in field.variables(weight))
         groups = independent_groups(field, simplified(field, self.assumptions))
-        relations = [
-            as_inequality(field, c) for used, group in groups if used & names for c in group
-        ]
-        return relations + [
-            sympy.Eq(sympy.Symbol(name), value, evaluate=False)
-            for name, value in self.eliminated.items()
-            if names_in(value) & names
-        ]
+        bearing = (c for used, group in groups if used & names for c in group)
+        solved = {name: x for name, x in self.eliminated.items() if names_in(x) & names}
+        return [*(as_inequality(field, c) for c in bearing), *as_equations(solved)]
 
 
 EVERYWHERE = Region(RATIONALS)

@@ -14,7 +14,7 @@ from flint import arb, ctx, fmpq, fmpq_mpoly, fmpq_poly
 from exactgibbs.algebra import reals
 from exactgibbs.algebra.factoring import rational_factors
 from exactgibbs.algebra.functions import FunctionField
-from exactgibbs.algebra.reals import Root
+from exactgibbs.algebra.reals import Root, variables_of
 from exactgibbs.algebra.regions.constraints import Constraint
 from exactgibbs.budget import interrupting, seconds_left
 from exactgibbs.errors import UndecidedError, listing
@@ -27,7 +27,7 @@ class Problem:
         self, field: FunctionField, constraints: Sequence[Constraint], variables: Sequence[int]
     ) -> None:
         self._field, self._variables, self._context = field, variables, z3.Context()
-        used = {k for p, _ in constraints for k, degree in enumerate(p.degrees()) if degree > 0}
+        used = {k for p, _ in constraints for k in variables_of(p)}
         self._constants = sorted(used - set(variables))
         self._unknowns = {k: z3.Real(f"x{k}", self._context) for k in sorted({*used, *variables})}
         self._formula = z3.And(*map(self._condition, constraints), self._context)
@@ -49,7 +49,7 @@ class Problem:
 
     def undecided(self) -> UndecidedError:
         seconds_left()  # If time ran out, that is the thing to say.
-        names = listing(sorted({self._field.generators[k].name for k in self._variables}))
+        names = listing(sorted(self._field.names_of(self._variables)))
         return UndecidedError(f"could not decide whether the conditions on {names} can be met")
 
     def _is_satisfiable(self, solver: z3.Solver, formula: z3.BoolRef, bits: int) -> bool:

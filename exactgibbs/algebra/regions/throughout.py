@@ -10,7 +10,7 @@ from typing import TypeVar
 
 import sympy
 
-from exactgibbs.algebra.names import name_of, names_in
+from exactgibbs.algebra.names import names_in
 from exactgibbs.algebra.regions.constraints import Constraint
 from exactgibbs.algebra.regions.decisions import Decision, Proviso, provisos
 from exactgibbs.algebra.regions.field_map import FieldMap
@@ -72,7 +72,7 @@ def _in_field_of(region: Region, proviso: Proviso) -> Constraint | None:
     if Region(field).has_point([constraint.negated()]) is Decision.NO:
         return None
     expression = field.to_sympy(field.quotient(constraint.polynomial))
-    if foreign := names_in(expression) - set(map(name_of, region.field.parameters)):
+    if foreign := names_in(expression) - region.field.names:
         raise UndecidedError(f"the answer may also depend on {listing(sorted(foreign))}")
     if not region.contains(expression):
         raise UndecidedError("the answer depends on roots or exponentials of its arguments")

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from itertools import islice
-from typing import Any
 
 import numpy as np
 from flint import fmpq
@@ -15,7 +14,7 @@ from exactgibbs.algebra.enclosure import Enclosure, Infinite
 from exactgibbs.algebra.parsing.numbers import read_count
 from exactgibbs.algebra.regions.region import EVERYWHERE
 from exactgibbs.budget import require
-from exactgibbs.chains.arguments import Function, Law, read_law
+from exactgibbs.chains.arguments import Function, Law, read_law, variable_names
 from exactgibbs.chains.enclosures import fixed_point, selections
 from exactgibbs.chains.enclosures.fixed_point import Bounded, Bounds, Estimate
 from exactgibbs.chains.enclosures.refinement import remembered
@@ -206,11 +205,11 @@ class EnclosedLaw(EnclosedValues):
         signs = function.signs[self.possible]
         if not signs.any():
             return exactly(0, self.digits)
-        return narrowed(
-            lambda level: fixed_point.mean_bounds(self.estimate(level), function.at(level)),
-            self.digits,
-            positive=bool(signs.min() >= 0),
-        )
+
+        def bounds(level: int) -> tuple[fmpq, fmpq]:
+            return fixed_point.mean_bounds(self.estimate(level), function.at(level))
+
+        return narrowed(bounds, self.digits, positive=bool(signs.min() >= 0))
 
     def marginal(self, *variables: str | Sequence[str]) -> EnclosedLaw:
         """The law of some variables. For a single name, the keys are its plain values.
@@ -222,9 +221,7 @@ class EnclosedLaw(EnclosedValues):
         0            0.343
         1            0.657
         """
-        groups = (v if isinstance(v, list | tuple) else [v] for v in variables)
-        names: list[Any] = [name for group in groups for name in group]
-        read_labels(names, "the marginal")
+        read_labels(names := variable_names(variables), "the marginal")
         product, places = selections.projection(self.space, names)
         is_plain = len(variables) == 1 and isinstance(variables[0], str)
         space = Listed(product.variables[names[0]]) if is_plain else product

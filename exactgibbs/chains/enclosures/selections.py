@@ -34,16 +34,12 @@ def mask_of(indices: Sequence[int], size: int) -> Array:
 
 def projection(states: States, names: Sequence[str]) -> tuple[Product, Array]:
     """The space of some variables, and for each state its index there."""
-    positions = list(map(states.position, names))
-    space = Product({name: states.variables[name] for name in names})
-    places = np.zeros(states.size, np.intp)
-    if isinstance(states, Product):
-        indices = np.arange(states.size)
-        for k, stride in zip(positions, space.strides, strict=True):
-            places += indices // states.strides[k] % states.shape[k] * stride
-    else:
-        parts = (tuple(states.values_at(u)[k] for k in positions) for u in states.indices)
-        places[list(states.indices)] = list(map(space.index, parts))
+    space = states.of(positions := states.positions(names))
+    if not isinstance(states, Product):
+        return space, np.array(states.projection(positions), np.intp)
+    places, indices = np.zeros(states.size, np.intp), np.arange(states.size)
+    for k, stride in zip(positions, space.strides, strict=True):
+        places += indices // states.strides[k] % states.shape[k] * stride
     return space, places
 
 

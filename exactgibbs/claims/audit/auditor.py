@@ -144,12 +144,9 @@ class Auditor:
                 continue
             self.ledger.latest = None
             comparison = Comparison(self.ledger, found)
-            matches = [
-                match
-                for source in later
-                for match in comparison.by_content(source, comparison.clues([]))
-                if match.quantity and not match.quantity.is_one_of_many
-            ]
+            clues = comparison.clues([])
+            similar = (match for source in later for match in comparison.by_content(source, clues))
+            matches = [m for m in similar if m.quantity and not m.quantity.is_one_of_many]
             match = best_holding([], matches, is_new=False)
             if match is None and not outcome.mismatches and not comparison.is_doubted:
                 match = best_failing([], (m for m in matches if m.weight > 2 * TO_FAIL_BY_A_SLIP))

@@ -66,9 +66,8 @@ class Ledger(Context):
     ) -> AuditedTable:
         texts = [[cell.text for cell in row] for row in found.cells]
         printed = found.table and found.table._replace(cells=texts)
-        self.outcomes[found] = AuditedTable(
-            *found.place, found.name, found.key, status, what, model, note, printed
-        )
+        identity = *found.place, found.name, found.key
+        self.outcomes[found] = AuditedTable(*identity, status, what, model, note, printed)
         return self.outcomes[found]
 
     def remember(self, found: Found, value: Matrix, source: Source | None) -> None:

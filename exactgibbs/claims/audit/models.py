@@ -10,9 +10,8 @@ import sympy
 from sympy import ImmutableMatrix as Matrix
 
 from exactgibbs.chains.checking import Mismatch
-from exactgibbs.chains.printed import Printed
 from exactgibbs.claims.audit import cues
-from exactgibbs.claims.audit.agreement import Agreement, as_matrix
+from exactgibbs.claims.audit.agreement import Agreement, as_cells, as_matrix
 from exactgibbs.claims.audit.deciding import TO_FAIL, TO_HOLD
 from exactgibbs.claims.audit.finding import Found
 from exactgibbs.claims.audit.ledger import Ledger
@@ -173,10 +172,7 @@ class Models:
             return False
         size = len(inner) + len(exits[0])
         rows = [[*own, *others] for own, others in zip(inner, exits, strict=True)]
-        rows += [
-            [Printed.of(int(u == v), None) for v in range(size)] for u in range(len(rows), size)
-        ]
-        laws = Laws.of(rows)
+        laws = Laws.of([*rows, *as_cells(Matrix.eye(size))[len(rows) :]])
         if laws is None or laws.by_columns or 2 * len(laws.wrong) > len(inner):
             return False
         if laws.wrong and not any(slip for _, slip, _ in laws.repairs()):
@@ -206,10 +202,8 @@ class Models:
     def _record_sums(self, found: Found, laws: Laws, what: str) -> None:
         width = 0 if what == EXITS else len(laws.lines[0])  # R is only a part of each line.
         wrong = tuple(laws.position(line, k) for line in laws.wrong for k in range(width))
-        sums = tuple(
-            Mismatch(f"the sum of {laws.line_name(k)}", _sum_text(laws, k), sympy.S.One)
-            for k in laws.wrong
-        )
+        lines = {f"the sum of {laws.line_name(k)}": _sum_text(laws, k) for k in laws.wrong}
+        sums = tuple(Mismatch(place, total, sympy.S.One) for place, total in lines.items())
         outcome = self.ledger.record(found, Status.FAILS, what)
         self.ledger.outcomes[found] = replace(outcome, wrong=wrong, mismatches=sums)
 

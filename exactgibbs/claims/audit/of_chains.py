@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 import sympy
 from sympy import ImmutableMatrix as Matrix
@@ -80,7 +80,8 @@ class ChainSource(Source):
         if may_be_rounded and laws.is_rational and not is_block and self.size <= _FEW_STATES:
             self.rounded = RoundedChain(laws.lines)
         self._instances: dict[str, ChainSource | None] = {}
-        self._powers: dict[int, Matrix] = {}
+        self.power: Callable[[int], Matrix] = cache(lambda n: raised(bare(self.chain.matrix), n))
+        self._visits = cache(lambda: bare(self.chain.absorbing_fundamental_matrix()))
 
     @classmethod
     def of(cls, found: Found, laws: Laws, *, is_block: bool = False) -> ChainSource | None:
@@ -115,18 +116,13 @@ class ChainSource(Source):
         engine = self.whole.engine
         if not engine.field.parameters:
             return self.whole
-        same = FieldMap.into(engine.field, engine.field)
+        same = FieldMap.identity(engine.field)
         return MarkovChain.from_engine(engine.on(engine.region.generic_part, same))
 
     @property
     def instances(self) -> list[ChainSource]:
         """The chain at each set of values that it has been given, the latest first."""
         return [source for source in reversed(self._instances.values()) if source]
-
-    def power(self, steps: int) -> Matrix:
-        if steps not in self._powers:
-            self._powers[steps] = raised(bare(self.chain.matrix), steps)
-        return self._powers[steps]
 
     def _steps(self, clues: Clues) -> list[int]:
         usual = _SYMBOLIC_STEPS if self.parameters or self.size > _FEW_STATES else _USUAL_STEPS
@@ -225,17 +221,11 @@ class ChainSource(Source):
     def _block(self) -> Matrix:
         return self.power(1).extract(self.transient, self.transient)
 
-    @cached_property
-    def _visits(self) -> Matrix:
-        return bare(self.chain.absorbing_fundamental_matrix())
-
     def _on_transient_states(self, clues: Clues) -> Iterator[Quantity]:
         inside, block = self.transient, self._block
         square, one = _square_on(inside), sympy.eye(len(inside))
         yield square(TRANSIENT_BLOCK, cues.TRANSIENT_BLOCK, block.copy, is_given=True)
-        yield square(
-            FUNDAMENTAL, cues.FUNDAMENTAL, lambda: self._visits, ranges=RoundedChain.visits
-        )
+        yield square(FUNDAMENTAL, cues.FUNDAMENTAL, self._visits, ranges=RoundedChain.visits)
         yield square("I - Q", cues.NO_CUE, lambda: one - block, is_given=True)
         for k in self._steps(clues)[:8]:
             if k > 1:
@@ -249,11 +239,11 @@ class ChainSource(Source):
             yield square(title, cues.VARIANCES, partial(self._visit_covariances, k))
 
     def _visit_variances(self) -> Matrix:
-        n = self._visits
+        n = self._visits()
         return Matrix(n.rows, n.rows, lambda i, j: n[i, j] * (2 * n[j, j] - 1 - n[i, j]))
 
     def _visit_covariances(self, start: int) -> Matrix:
-        n = self._visits
+        n = self._visits()
         mean = n[start, :]
 
         def covariance(j: int, k: int) -> sympy.Expr:
@@ -387,8 +377,7 @@ class ChainSource(Source):
         for k, u in enumerate(inside[:_FEW_STATES]):
             start = f"from {self._label(u)}"
             if size == len(inside):
-                visits = row(lambda: self._visits, k)
-                yield line(f"the mean visits {start}", cues.FUNDAMENTAL, visits)
+                yield line(f"the mean visits {start}", cues.FUNDAMENTAL, row(self._visits, k))
             if size == len(self._classes):
                 ends = row(self.chain.absorption_probabilities, u)
                 yield line(f"the absorption probabilities {start}", cues.ABSORPTION, ends)

@@ -10,6 +10,7 @@ from pathlib import Path
 from exactgibbs.chains.checking import Check, Mismatch
 from exactgibbs.claims.audit.agreement import Agreement, Position, Truths
 from exactgibbs.display import preformatted, printable
+from exactgibbs.errors import counted
 from exactgibbs.tables import Table
 
 
@@ -112,11 +113,9 @@ class Audit:
         if not self.tables:
             return "no matrix or vector was found"
         models, hold, fail, others = self.counts.values()
-        return (
-            f"{_counted(len(self.tables), 'table', 'tables')}: "
-            f"{_counted(models, 'model', 'models')}, {_counted(hold, 'holds', 'hold')}, "
-            f"{_counted(fail, 'fails', 'fail')}, {others:,} unexplained"
-        )
+        found = f"{counted(len(self.tables), 'table')}: {counted(models, 'model')}"
+        judged = f"{counted(hold, 'holds', 'hold')}, {counted(fail, 'fails', 'fail')}"
+        return f"{found}, {judged}, {others:,} unexplained"
 
     def __repr__(self) -> str:
         lines = [printable(f"{self.path.name}: {self.summary}"), *map(repr, self.tables)]
@@ -124,7 +123,3 @@ class Audit:
 
     def _repr_html_(self) -> str:
         return preformatted(repr(self))
-
-
-def _counted(count: int, one: str, several: str) -> str:
-    return f"{count:,} {one if count == 1 else several}"

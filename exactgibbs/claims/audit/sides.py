@@ -112,11 +112,10 @@ class _Reader:
             if self.tokens[-1].isdigit() and len(self.tokens[-1]) > 1:
                 raise UnknownError  # TeX raises only the first digit, which is seldom meant.
             exponent = self._exponent_text()
-            if exponent in _TRANSPOSE and value.is_Matrix:
+            is_endless = exponent == "infty" or (self._in_limit and exponent.isalpha())
+            if value.is_Matrix and exponent in _TRANSPOSE:
                 value = value.T
-            elif value.is_Matrix and (
-                exponent == "infty" or (self._in_limit and exponent.isalpha())
-            ):
+            elif value.is_Matrix and is_endless:
                 value = self._names.limit(value)
             else:
                 value = raised(value, _whole(value_of(exponent, self._names)))
@@ -233,6 +232,4 @@ def raised(base: Value, exponent: int) -> Value:
         raise UnknownError
     if not base.is_Matrix:
         return base**exponent
-    return _exactly(
-        lambda matrix: (matrix.inv() if exponent < 0 else matrix) ** abs(exponent), base
-    )
+    return _exactly(lambda x: (x.inv() if exponent < 0 else x) ** abs(exponent), base)

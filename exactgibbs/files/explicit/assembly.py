@@ -32,7 +32,7 @@ class Listing(NamedTuple):
     """For each kind of row, the action of each move. Moves that differ only in that add up."""
 
 
-def counted(count: int, options: ReadingOptions) -> Listed:
+def unnamed(count: int, options: ReadingOptions) -> Listed:
     """The states of a file that gives them no names."""
     first = options.get("first") or 0
     return Listed(tuple(range(first, first + count)))

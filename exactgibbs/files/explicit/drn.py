@@ -28,7 +28,7 @@ from exactgibbs.files import symbols
 from exactgibbs.files.annotating import read_amount
 from exactgibbs.files.documents import Document, parse_json, require_keys, require_version
 from exactgibbs.files.explicit import scanning
-from exactgibbs.files.explicit.assembly import Listing, counted, read_matrix
+from exactgibbs.files.explicit.assembly import Listing, read_matrix, unnamed
 from exactgibbs.files.explicit.scanning import INDEX, unexpected
 from exactgibbs.files.labels import read_label_list, read_variables
 from exactgibbs.tables.options import ReadingOptions
@@ -221,7 +221,7 @@ def _carried(header: str) -> Document:
 
 def _states(carried: Document, size: int, options: ReadingOptions) -> Listed:
     if "states" not in carried:
-        return counted(size, options)
+        return unnamed(size, options)
     states = Listed(read_label_list(carried["states"], "the states"))
     if states.count != size:
         raise InputError(f"it names {states.count:,} states, and the file has {size:,}")
@@ -269,16 +269,12 @@ def _written(document: Document) -> str:
         blocks[index(source)].append(f"\n\t\t{index(target)} : {formulas[cell]}")
     if spaced := [name for name in in_state if re.search(r"\s|^(@|//)", name)]:
         raise InputError(f"a .drn file cannot name a reward {listing(spaced)}; save as .toml")
-    header = [
-        _COMMENT + json.dumps(carried),
-        "@type: DTMC",
-        "@parameters",
-        " ".join(parameters),
-        "@reward_models",
-        "".join(f"{name} " for name in in_state),
-        f"@nr_states\n{len(states)}\n@nr_choices\n{len(states)}\n@model",
-    ]
-    return "".join(["\n".join(header), *map("".join, blocks), "\n"])
+    names, size = "".join(f"{name} " for name in in_state), len(states)
+    header = (
+        f"{_COMMENT}{json.dumps(carried)}\n@type: DTMC\n@parameters\n{' '.join(parameters)}\n"
+        f"@reward_models\n{names}\n@nr_states\n{size}\n@nr_choices\n{size}\n@model"
+    )
+    return "".join([header, *map("".join, blocks), "\n"])
 
 
 def _label(name: str) -> str:

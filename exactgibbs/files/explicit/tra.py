@@ -28,7 +28,7 @@ from exactgibbs.chains.engine import Engine
 from exactgibbs.display import as_text
 from exactgibbs.errors import InputError, excerpt
 from exactgibbs.files.explicit import companions, scanning
-from exactgibbs.files.explicit.assembly import Listing, counted, read_matrix, rows_of
+from exactgibbs.files.explicit.assembly import Listing, read_matrix, rows_of, unnamed
 from exactgibbs.files.explicit.scanning import INDEX, unexpected
 from exactgibbs.tables.options import ReadingOptions
 
@@ -44,7 +44,7 @@ _Moves: TypeAlias = "tuple[array[int], array[int], array[int], list[tuple[str, s
 def read(path: Path, options: ReadingOptions) -> MarkovChain:
     listing, initial = _parsed(scanning.read_text(path))
     matrix, notes = read_matrix(listing, options)
-    states = companions.read_states(path, len(matrix.nodes)) or counted(len(matrix.nodes), options)
+    states = companions.read_states(path, len(matrix.nodes)) or unnamed(len(matrix.nodes), options)
     annotations = companions.read_annotations(path, matrix, initial)
     return MarkovChain.from_engine(Engine(states, matrix, annotations), notes)
 

@@ -10,20 +10,15 @@ from fractions import Fraction
 
 import numpy as np
 
-from exactgibbs.errors import InputError, Remedy, advice, listing
-from exactgibbs.tables.options import passing
+from exactgibbs.errors import InputError, Remedy, advice, listing, passing, with_option
 from exactgibbs.tables.spelling import folded
 
 _MAY_BE_COUNTS = ("n", "size", "0", "weight", "proportion")
 _MANY_VALUES = 20
 _PLAIN_NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
-CHOOSE = Remedy("choose with counts=", "choose with --counts", "choose with the key counts")
-LEAVE_OUT = Remedy(
-    "leave it out of variables=", "leave it out of --variables", "leave it out of the key variables"
-)
-MARK_MISSING = Remedy(
-    "name that in missing=", "name that with --missing", "name that under the key missing"
-)
+CHOOSE = with_option("counts", "choose with {}")
+LEAVE_OUT = with_option("variables", "leave it out of {}")
+MARK_MISSING = with_option("missing", "name that with {}")
 
 _NUMBER_OR_RANGE = re.compile(r"[-+<>≤≥=(\[ ]*\.?\d.*")
 
@@ -81,11 +76,7 @@ def require_counts(name: str, cells: Sequence[object], others: Sequence[np.ndarr
     words = all(isinstance(cell, str) and not re.search(r"\d", cell) for cell in cells)
     if words or (others and _repeat(others)):
         cause = "it holds words" if words else "the other columns repeat a record"
-        as_variable = Remedy(
-            "name it in variables= if it is a variable",
-            "name it with --variables if it is a variable",
-            "name it under the key variables if it is a variable",
-        )
+        as_variable = with_option("variables", "name it with {} if it is a variable")
         raise InputError(
             f"the column {name} is ambiguous: its name says that it holds counts, but {cause}"
             + advice(passing("counts", name, " if it does"), as_variable)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from exactgibbs.errors import InputError, listing
-from exactgibbs.tables import is_frame, read_records
+from exactgibbs.tables import is_frame
 from exactgibbs.tables.containers import share_an_index
 from exactgibbs.tables.table import read_labels
 
@@ -34,6 +34,8 @@ class Source(NamedTuple):
 
 def open_source(data: Any, separator: str | None, keep_empty: bool) -> Source:
     if isinstance(data, str | os.PathLike):
+        from exactgibbs.tables.record_files import read_records  # Frames need no reader of text.
+
         header, rows = read_records(data, separator, keep_empty)
         # A column with no name is the index that pandas and R write.
         named = {name: partial(_of_rows, name, rows, k) for k, name in enumerate(header) if name}

@@ -89,7 +89,7 @@ def _redrawing(
     block = [gap for gap in gaps if gap.column == target]
     given = [gap for gap in gaps if gap.column in predictors]
     # A stratum is a tuple of the predictors' values. Each has a row of the column's table.
-    always_counted = _counts(records, [*predictors, target], is_complete)
+    always = _counts(records, [*predictors, target], is_complete)
     observed = [row for row, codes in incomplete.items() if codes[target] >= 0]
     urn = cache(partial(_urn_weights, prior=prior))
 
@@ -102,17 +102,14 @@ def _redrawing(
         counted = Counter((*stratum(row), incomplete[row][target]) for row in observed)
         strata = [stratum(gap.row) for gap in block]
         distinct = list(dict.fromkeys(strata))
-        counts = (
-            tuple(always_counted[(*s, v)] + counted[(*s, v)] for v in range(size)) for s in distinct
-        )
+        counts = (tuple(always[(*s, v)] + counted[(*s, v)] for v in range(size)) for s in distinct)
         return urn(tuple(map(distinct.index, strata)), tuple(counts))
 
     domains = [records.variables[gap.column].values for gap in given]
     settings = tuples_of([range(len(values)) for values in domains])
     table = dict(zip(tuples_of(domains), map(weights, settings), strict=True))
-    return Conditional(
-        list(map(str, block)), list(map(str, given)), table, name=target, normalize=True
-    )
+    drawn, known = list(map(str, block)), list(map(str, given))
+    return Conditional(drawn, known, table, name=target, normalize=True)
 
 
 def _counts(records: Records, names: Sequence[str], chosen: np.ndarray) -> Counter[Labels]:

@@ -66,9 +66,8 @@ def read_data(
     if source.is_text and not any(declared.values()):
         ambiguities.require_header({name: column.cells for name, column in columns.items()})
     height = len(next(iter(columns.values())).codes)
-    weights, scale = (
-        (np.ones(height, np.int64), 1) if counts is None else _weights(counts, columns[counts])
-    )
+    once = np.ones(height, np.int64), 1
+    weights, scale = once if counts is None else _weights(counts, columns[counts])
     marks, cases = _read_marks(options.get("missing"), source), int(weights.sum()) // scale
     found, notes = {}, [] if counts is None else [f"the column {counts} was read as the counts"]
     for name, values in declared.items():
@@ -201,10 +200,8 @@ def _variable(name: str, column: Column, labels: list[Any], values: Labels | Non
     place: dict[Any, int] = {str(value): k for k, value in enumerate(values)}
     place |= {value: k for k, value in enumerate(values)} | {None: -1}
     stray = len(values)
-    places = [
-        place.get(label, place.get(str(cell), stray))
-        for label, cell in zip(labels, column.cells, strict=True)
-    ]
+    pairs = zip(labels, column.cells, strict=True)
+    places = [place.get(label, place.get(str(cell), stray)) for label, cell in pairs]
     codes = np.array([*places, -1])[column.codes]
     if (strays := np.flatnonzero(codes == stray)).size:
         cell = column.cells[column.codes[strays[0]]]

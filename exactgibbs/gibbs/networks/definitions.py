@@ -23,6 +23,7 @@ from exactgibbs.gibbs.kernel import Kernel
 from exactgibbs.gibbs.networks.factor_graph import FactorGraph
 from exactgibbs.gibbs.networks.factor_tables import Factor
 from exactgibbs.gibbs.unread import MOST_CALLS
+from exactgibbs.gibbs.variables import read_space
 from exactgibbs.tables import as_mapping, read_table
 from exactgibbs.tables.options import NUMBER_OPTIONS, NumberOptions, require_known
 from exactgibbs.tables.source import naming
@@ -137,19 +138,6 @@ def read_factors(
             read.append(_read_factor(space, reader, given))
     region = reader.finish(options.get("assume"), nonzero_rows=True)
     return FactorGraph.single_site(space, region, read), reader.provenance
-
-
-def names_in(arguments: Iterable[str | Sequence[str]]) -> list[str]:
-    """The names of variables, given one by one or in lists."""
-    parts = ([part] if isinstance(part, str) else as_list(part, "a block") for part in arguments)
-    return [name for part in parts for name in part]
-
-
-def read_space(variables: Variables) -> Product:
-    names = list(variables) if isinstance(variables, Mapping) else []
-    if not names or not all(isinstance(name, str) for name in names):
-        raise InputError("the variables must be a dictionary from each name to its values")
-    return Product({name: read_labels(values, name) for name, values in variables.items()})
 
 
 def scope_and_table(space: Product, given: GivenFactor) -> tuple[tuple[int, ...], FactorTable]:

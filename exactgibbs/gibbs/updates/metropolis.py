@@ -20,7 +20,7 @@ from exactgibbs.algebra.regions.constraints import POSITIVE, Constraint
 from exactgibbs.algebra.regions.decisions import provided_that
 from exactgibbs.algebra.regions.region import Region
 from exactgibbs.display import as_text
-from exactgibbs.errors import GIVE_VALUES, NeedsValuesError, Remedy, advice, excerpt
+from exactgibbs.errors import GIVE_VALUES, NeedsValuesError, advice, excerpt, passing
 from exactgibbs.gibbs.kernel import Kernel
 from exactgibbs.gibbs.updates.rule import Rule, Update
 from exactgibbs.gibbs.updates.tabulated import Table, tabulate
@@ -70,16 +70,9 @@ class AcceptingRule(Rule):
 
     def _undecided(self, place: str, region: Region, *pair: Element) -> NeedsValuesError:
         first, second = (excerpt(as_text(region.field.to_sympy(x)), 80) for x in pair)
-        case = f"{first} <= {second}"
-        assume = Remedy(
-            f"take one case at a time, as with assume={case!r}",
-            f"take one case at a time, as with --assume {case!r}",
-            f'take one case at a time, as with assume = ["{case}"]',
-        )
-        return NeedsValuesError(
-            f"the {self.name} rule must know which of {first} and {second} is larger, in {place}"
-            + advice(assume, GIVE_VALUES)
-        )
+        assume = passing("assume", f"{first} <= {second}", " to take one case at a time")
+        doubt = f"must know which of {first} and {second} is larger, in {place}"
+        return NeedsValuesError(f"the {self.name} rule {doubt}" + advice(assume, GIVE_VALUES))
 
 
 class Metropolis(AcceptingRule):

@@ -49,7 +49,7 @@ class Sampler:
         field = self.system.field
         update, region = rule.apply(self.system.kernels[k], self.system.region)
         if region.field is field:
-            field_map = FieldMap.into(field, field)
+            field_map = FieldMap.identity(field)
         else:  # The rule has brought numbers of its own.
             region, field_map, of_update = self.system.region.joined(region)
             update = update.mapped(of_update)

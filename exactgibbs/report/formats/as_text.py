@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import textwrap
 from collections.abc import Iterator
+from functools import partial
 
 from exactgibbs.display import PLAIN, text_width
 from exactgibbs.report.document import Captioned, Heading, Paragraph, Section
@@ -34,10 +35,5 @@ def _pieces(document: Section, width: int) -> Iterator[str]:
 
 
 def _wrapped(text: str, width: int, hanging: int = 0) -> str:
-    return textwrap.fill(
-        text,
-        min(width, WIDTH),
-        subsequent_indent=" " * hanging,
-        break_long_words=False,
-        break_on_hyphens=False,
-    )
+    unbroken = partial(textwrap.fill, break_long_words=False, break_on_hyphens=False)
+    return unbroken(text, min(width, WIDTH), subsequent_indent=" " * hanging)

@@ -7,9 +7,10 @@ from functools import partial
 import sympy
 
 from exactgibbs.chains.chain import MarkovChain
+from exactgibbs.errors import counted
 from exactgibbs.gibbs.model import Model
 from exactgibbs.gibbs.pair import table_order
-from exactgibbs.report.abridging import Abridger, Table, counted, in_words, size_of
+from exactgibbs.report.abridging import Abridger, Table, in_words, size_of
 from exactgibbs.report.document import Section
 
 
@@ -23,12 +24,10 @@ def model_as_read(section: Section, model: Model) -> None:
             f"({counted(len(columns), 'value')}) in every table. A state is ({x}, {y})."
         )
     else:
-        listed = f"variables are {in_words(variables)}, in that order in a state"
-        section.say(
-            f"The {listed if len(variables) > 1 else f'one variable is {in_words(variables)}'}. "
-            f"There are {counted(size_of(model), 'state')} and "
-            f"{counted(len(model.names), 'conditional')}."
-        )
+        which = f"variables are {in_words(variables)}, in that order in a state"
+        which = which if len(variables) > 1 else f"one variable is {in_words(variables)}"
+        states, count = counted(size_of(model), "state"), counted(len(model.names), "conditional")
+        section.say(f"The {which}. There are {states} and {count}.")
     _notes(section, model)
     if model.parameters:
         section.record(admissible=model.admissible)

@@ -12,6 +12,7 @@ from exactgibbs.display import Grid, as_text
 from exactgibbs.report.abridging import Table
 from exactgibbs.report.document import Section, Tone
 from exactgibbs.report.report import Report
+from exactgibbs.report.sections.outcomes import mismatch_facts, show_mismatches
 
 
 def audit_report(audit: Audit) -> Report:
@@ -32,12 +33,11 @@ def _write(document: Section, audit: Audit) -> None:
     if others := by_status[Status.UNEXPLAINED]:
         shown = document.abridger.joined(others, lambda t: f"{t.key} ({_place(audit, t)})")
         document.say(f"Unexplained: {shown}.", tone=Tone.NOTE)
-    for note in audit.notes:
-        document.say(f"Note: {note}.", tone=Tone.NOTE)
+    document.pass_on(audit.notes, Tone.NOTE)
     with document.part("What fails") as section:
         for table in by_status[Status.FAILS]:
             _beside(section, audit, table)
-            _mismatches(section, table)
+            show_mismatches(section, "", table.mismatches)
     with document.part("The other tables") as section:
         for table in audit.tables:
             if table.status is not Status.FAILS:
@@ -60,10 +60,7 @@ def _finding(table: AuditedTable) -> str:
 
 def _facts(table: AuditedTable) -> dict[str, object]:
     cells = table.wrong if len(table.wrong) == len(table.mismatches) else ()
-    mismatches = [
-        {"place": m.place, "printed": m.printed, "exact": m.exact, "rounded": m.rounded or None}
-        for m in table.mismatches
-    ]
+    mismatches = mismatch_facts(table.mismatches)
     for mismatch, (row, column) in zip(mismatches, cells, strict=False):
         mismatch.update(row=row + 1, column=column + 1)
     return {
@@ -105,13 +102,3 @@ def _beside(section: Section, audit: Audit, table: AuditedTable) -> None:
         shown[name] = replace(part, grid=replace(part.grid, marked=marked))
     caption = f"At {_place(audit, table)}, {_finding(table)}."
     section.beside(caption, shown, is_detail=table.status is not Status.FAILS)
-
-
-def _mismatches(section: Section, table: AuditedTable) -> None:
-    wrong, columns = table.mismatches, ["printed", "exact", "rounds to"]
-    listed: Table = section.abridger.table(
-        [mismatch.place for mismatch in wrong],
-        columns if any(mismatch.rounded for mismatch in wrong) else columns[:2],
-        lambda i, j: (wrong[i].printed, wrong[i].exact, wrong[i].rounded)[j],
-    )
-    section.show("", listed)

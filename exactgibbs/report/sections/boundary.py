@@ -9,9 +9,9 @@ from sympy.logic.boolalg import BooleanAtom
 
 from exactgibbs.chains.boundary_cases import BoundaryCase
 from exactgibbs.chains.chain import MarkovChain
+from exactgibbs.errors import counted
 from exactgibbs.gibbs.model import Model
 from exactgibbs.questions.inquiry import Inquiry
-from exactgibbs.report.abridging import counted
 from exactgibbs.report.document import Section
 
 

@@ -8,9 +8,10 @@ import sympy
 
 from exactgibbs.chains.reshaping import BalanceViolation
 from exactgibbs.display import PLAIN, as_text, label_text
+from exactgibbs.errors import counted
 from exactgibbs.questions.adapters import NoSuchThingError
 from exactgibbs.questions.inquiry import Inquiry
-from exactgibbs.report.abridging import counted, unguarded
+from exactgibbs.report.abridging import unguarded
 from exactgibbs.report.document import Section, Tone
 from exactgibbs.report.sections.any_question import answer, exceptions
 

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 from exactgibbs.chains.chain import MarkovChain
 from exactgibbs.display.formatting import Entry
+from exactgibbs.errors import counted
 from exactgibbs.gibbs.correspondence import PairedClass
 from exactgibbs.gibbs.evidence import Compatibility
 from exactgibbs.gibbs.model import Model
-from exactgibbs.report.abridging import counted
 from exactgibbs.report.document import Section
 
 
@@ -83,15 +83,11 @@ def paired_classes(section: Section, model: Model) -> None:
     """Each class of T12 with its partner in T21."""
     pairs, abridger = model.paired_classes(), section.abridger
     listed = abridger.lists_states_of(model)
-    facts = [
-        {
-            "period": pair.period,
-            "projections": pair.projections,
-            "class_12": pair.class_12 if listed else None,
-            "class_21": pair.class_21 if listed else None,
-        }
-        for pair in pairs
-    ]
+    facts: list[dict[str, object]] = []
+    for pair in pairs:
+        first, second = (pair.class_12, pair.class_21) if listed else (None, None)
+        shared = {"period": pair.period, "projections": pair.projections}
+        facts.append({**shared, "class_12": first, "class_21": second})
     section.record(paired_classes=facts)
     if len(pairs) == 1 and facts[0]["class_12"] == facts[0]["class_21"]:
         if listed:

@@ -24,11 +24,8 @@ _MOST_ROWS = 60
 
 def spectrum(section: Section, inquiry: Inquiry) -> None:
     chain, shortens = inquiry.chain, section.abridger.shortens
-    is_large = (
-        shortens
-        and inquiry.states.count > MOST_ROOTS
-        and len(chain.engine.transitions.condensed()) > _MOST_ROWS
-    )
+    is_large = shortens and inquiry.states.count > MOST_ROOTS
+    is_large = is_large and len(chain.engine.transitions.condensed()) > _MOST_ROWS
     if not is_large:
         polynomial = chain.characteristic_polynomial(sympy.Symbol("a root"))
         is_large = polynomial.degree() - polynomial.monoms()[-1][0] > MOST_ROOTS
@@ -56,11 +53,8 @@ def _rows(root: sympy.Expr, count: int) -> list[tuple[Entry, int]]:
     if root.index:
         return []
     balls = fmpz_poly(list(map(int, root.poly.all_coeffs()[::-1]))).complex_roots()
-    decimals = (complex(ball) for ball, _ in balls)
-    return [
-        (f"about {z:.6f}".replace("j", "i") if z.imag else f"about {z.real:.6f}", count)
-        for z in decimals
-    ]
+    decimals = (z if z.imag else z.real for z in (complex(ball) for ball, _ in balls))
+    return [(f"about {z:.6f}".replace("j", "i"), count) for z in decimals]
 
 
 def second_modulus(

@@ -7,12 +7,12 @@ from itertools import compress
 import sympy
 
 from exactgibbs.display import label_text
-from exactgibbs.errors import Remedy, advice
+from exactgibbs.errors import Remedy, advice, counted
 from exactgibbs.gibbs.model import Model
 from exactgibbs.gibbs.networks.connectivity import Split
 from exactgibbs.gibbs.networks.factor_graph import FactorGraph
 from exactgibbs.gibbs.networks.support import count_allowed
-from exactgibbs.report.abridging import counted, in_words
+from exactgibbs.report.abridging import in_words
 from exactgibbs.report.document import Section, Tone
 
 _MOST_ZEROS = 6
@@ -30,12 +30,9 @@ def reach(section: Section, model: Model, graph: FactorGraph) -> None:
     """The lead of the report: whether the sampler gets stuck, on which zeros, and the remedy."""
     found = model.connectivity()
     decided = bool(found.splits or not found.unexamined)
-    section.record(
-        is_connected=found.is_connected if decided else None,
-        class_count=found.class_count,
-        splits=[vars(split) for split in found.splits],
-        blocks=found.blocks,
-    )
+    section.record(is_connected=found.is_connected if decided else None)
+    section.record(class_count=found.class_count, splits=list(map(vars, found.splits)))
+    section.record(blocks=found.blocks)
     if not decided:
         section.say("Undecided: whether Gibbs sampling reaches the posterior.", tone=Tone.LEAD)
         section.say(

@@ -6,6 +6,7 @@ from itertools import islice
 
 import sympy
 
+from exactgibbs.algebra.regions.conditions import as_equations
 from exactgibbs.chains.chain import MarkovChain
 from exactgibbs.proofs.proof import SHOWN_TERMS, Certificate, Proof
 from exactgibbs.proofs.sentences import as_sentence
@@ -57,8 +58,7 @@ def _certificate(section: Section, certificate: Certificate) -> None:
 
 def _counterexample(section: Section, proof: Proof, values: dict[sympy.Symbol, sympy.Expr]) -> None:
     section.record(values={str(symbol): value for symbol, value in values.items()})
-    equations = [sympy.Eq(symbol, value, evaluate=False) for symbol, value in values.items()]
-    if equations:
+    if equations := as_equations(values):
         section.say("The claim is false at ", *with_commas(equations), ".", exact=True)
     if isinstance(subject := proof.counterexample, MarkovChain):
         section.show("The transition matrix:", Table(subject.grid()), key="matrix", exact=True)

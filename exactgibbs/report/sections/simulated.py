@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from exactgibbs.chains.chain import MarkovChain
 from exactgibbs.chains.simulation import estimate_classes, estimate_law
+from exactgibbs.errors import counted
 from exactgibbs.questions.inquiry import Inquiry
-from exactgibbs.report.abridging import counted
 from exactgibbs.report.document import Section
 
 _MOST_STARTS = 200

@@ -8,13 +8,14 @@ from sympy.logic.boolalg import BooleanAtom
 
 from exactgibbs.chains.distribution import Distribution
 from exactgibbs.display import label_text
+from exactgibbs.errors import counted
 from exactgibbs.gibbs.cases import Case
 from exactgibbs.gibbs.compatibility import Verdict
 from exactgibbs.gibbs.evidence import Compatibility
 from exactgibbs.gibbs.model import Model
 from exactgibbs.gibbs.networks.conversion import mistaken_network
 from exactgibbs.questions.inquiry import Inquiry
-from exactgibbs.report.abridging import Table, counted, in_words, size_of, with_commas
+from exactgibbs.report.abridging import Table, in_words, size_of, with_commas
 from exactgibbs.report.document import Section, Tone
 from exactgibbs.report.sections.obstruction import explain, obstruction_facts
 

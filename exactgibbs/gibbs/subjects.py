@@ -1,0 +1,23 @@
+"""What a question is put to: a model or a chain, on the region of its parameters."""
+
+from typing import TypeAlias
+
+from exactgibbs.algebra.regions.field_map import FieldMap
+from exactgibbs.algebra.regions.region import Region
+from exactgibbs.chains.chain import MarkovChain
+from exactgibbs.gibbs.model import Model
+
+Subject: TypeAlias = Model | MarkovChain
+
+
+def region_of(subject: Subject) -> Region:
+    """The admissible values of a model's or a chain's parameters."""
+    return subject.definition.region if isinstance(subject, Model) else subject.engine.region
+
+
+def restricted(subject: Subject, region: Region, field_map: FieldMap | None = None) -> Subject:
+    """The model or chain on a part of its region. A part with the same field needs no map."""
+    field_map = field_map or FieldMap.identity(region.field)
+    if isinstance(subject, Model):
+        return subject.on(region, field_map)
+    return MarkovChain.from_engine(subject.engine.on(region, field_map))
