@@ -27,11 +27,12 @@ def mean_hitting_times(matrix: Matrix, targets: Sequence[int]) -> tuple[Ratios, 
     """The finite times, and the states whose time is infinite."""
     goal = set(targets)
     if len(matrix.classes) == 1 and not goal.isdisjoint(matrix.classes[0]):
-        never, maybe, sure = graph.Fates([], [], list(matrix.nodes))
+        sure, infinite = matrix.nodes, []
     else:
         never, maybe, sure = matrix.fates(targets)
+        infinite = never + maybe
     inside = [u for u in sure if u not in goal]
-    return matrix.sums_apart(inside, [dict.fromkeys(inside, 1)])[0], frozenset(never + maybe)
+    return matrix.sums_apart(inside, [dict.fromkeys(inside, 1)])[0], frozenset(infinite)
 
 
 def _flows(matrix: Matrix, start: Vector) -> tuple[System, set[int]]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
+from itertools import repeat
 from random import Random
 from typing import Protocol
 
@@ -200,7 +201,7 @@ class Matrix:
         """
         system = self._system(inside)
         known = [self._known_part(inside, reward) for reward in rewards]
-        sides = [self._side(system, *pair) for pair in zip(rewards, known, strict=True)]
+        sides = list(map(self._side, repeat(system), rewards, known))
         sums = []
         for part, column in zip(known, solve_apart(self.field, system, sides), strict=True):
             ratios = dict(zip(system.unknowns, column, strict=True))
@@ -213,7 +214,7 @@ class Matrix:
         """As `sums_apart` for the starts inside, and all over one total."""
         system = self._system(inside)
         known = [self._known_part(inside, reward) for reward in rewards]
-        sides = [self._side(system, *pair) for pair in zip(rewards, known, strict=True)]
+        sides = list(map(self._side, repeat(system), rewards, known))
         columns, total = solve(self.field, system, sides)
         sums = []
         for part, column in zip(known, columns, strict=True):
@@ -265,6 +266,8 @@ class Matrix:
 
 def _plus(ratios: dict[int, Ratio], amounts: Sparse) -> dict[int, Ratio]:
     """Ratios with whole amounts added. Where there was none, equal amounts share one."""
+    if not amounts:
+        return ratios
     whole = {id(amount): (amount, 1) for amount in amounts.values()}
     added = {
         u: (ratios[u][0] + ratios[u][1] * amounts[u], ratios[u][1])

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -12,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import exactgibbs
-from exactgibbs import claims, files, report
+from exactgibbs import files, report
 from exactgibbs.budget import limits
 from exactgibbs.cli import overwriting, process, terminal, typed
 from exactgibbs.cli.flags import Output, PathFlags, Reading, RecordFlags
@@ -83,7 +82,7 @@ def verify(names: Sequence[str], output: Output) -> int:
         for name in names:
             stage(name)
             try:
-                results.append(claims.verify(located(name)))
+                results.append(exactgibbs.verify(located(name)))
             except ExactGibbsError as error:  # One bad file must not hide the others' results.
                 refusals.append(str(error))
         text = rendered(report.verification(results, refusals), output)
@@ -125,7 +124,7 @@ def _run(job: Callable[[], _Job], output: Output, plot: Path | None) -> None:
 @contextmanager
 def working(output: Output) -> Iterator[Stage]:
     """Apply the limits and show progress. Gives the function that names a stage."""
-    gc.freeze()  # Collections, and the exit, then skip the objects that the imports made.
+    process.imports_are_done()
     with (
         limits(**typed.limit_values(output.limit or ())),
         closing(terminal.StatusLine()) as line,

@@ -1,5 +1,6 @@
 """The signals and exit codes of the process."""
 
+import gc
 import io
 import signal
 import sys
@@ -24,6 +25,13 @@ def prepare() -> None:
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    gc.disable()  # Until `imports_are_done`: imports make many objects, and no garbage.
+
+
+def imports_are_done() -> None:
+    """Collect garbage again. Collections, and the exit, skip the objects made so far."""
+    gc.freeze()
+    gc.enable()
 
 
 @contextmanager

@@ -9,8 +9,9 @@ from functools import lru_cache
 from itertools import pairwise
 
 import sympy
+from flint import fmpq
 
-from exactgibbs.algebra.parsing.expressions import is_date, is_letter, parse_expression
+from exactgibbs.algebra.parsing.expressions import is_date, is_letter, parse_expression, plain_ratio
 from exactgibbs.algebra.parsing.rows import Cells
 from exactgibbs.algebra.parsing.typeset import SIGNS
 from exactgibbs.errors import InputError
@@ -46,6 +47,8 @@ def is_range(cell: str) -> bool:
 
 @lru_cache(maxsize=1024)
 def _parsed(cell: str) -> object:
+    if len(cell) > _LONGEST_LABEL:
+        return None
     has_mark = "," in cell and not cell.startswith("(")
     try:
         return parse_expression(DECIMAL_COMMA.sub(".", cell) if has_mark else cell)
@@ -53,17 +56,17 @@ def _parsed(cell: str) -> object:
         return None
 
 
-def value(cell: object) -> Fraction | None:
+def value(cell: object) -> fmpq | None:
     """A short cell's value, if it is rational."""
-    if isinstance(cell, str):
-        number = _parsed(cell) if len(cell) <= _LONGEST_LABEL else None
-        return number if type(number) is Fraction else None
-    return Fraction(cell) if isinstance(cell, int | Fraction) else value(str(cell))
+    if ratio := isinstance(cell, str) and plain_ratio(cell):
+        return fmpq(*ratio)
+    number = cell if isinstance(cell, int | Fraction) else _parsed(str(cell))
+    return fmpq(*number.as_integer_ratio()) if isinstance(number, int | Fraction) else None
 
 
 def bare_name(cell: str) -> str | None:
     """The parameter that a cell would be as an entry, if it is a single name."""
-    symbol = _parsed(cell) if len(cell) <= _LONGEST_LABEL else None
+    symbol = _parsed(cell)
     return symbol.name if isinstance(symbol, sympy.Symbol) else None
 
 
@@ -98,7 +101,7 @@ def has_word(cell: str) -> bool:
     return is_text(cell) and any(map(_is_word, re.findall(r"[^\W\d_]\w*", cell)))
 
 
-def counts(numbers: Sequence[int | Fraction]) -> bool:
+def counts(numbers: Sequence[int | fmpq]) -> bool:
     """Whether they count from 0 or from 1, in any order."""
     steps = {b - a for a, b in pairwise(sorted(numbers))}
     return steps == {1} and min(numbers) in (0, 1)

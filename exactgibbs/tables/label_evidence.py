@@ -6,8 +6,9 @@ rules out what nobody means. What it leaves open goes to the caller's checks.
 
 import re
 from collections.abc import Iterable, Sequence
-from fractions import Fraction
 from itertools import chain, filterfalse, pairwise
+
+from flint import fmpq
 
 from exactgibbs.algebra.parsing.expressions import is_letter
 from exactgibbs.algebra.parsing.rows import Cells
@@ -43,9 +44,9 @@ class Evidence:
     def labelled_sides(self) -> list[tuple[bool, bool]]:
         """Each possible answer to whether the first row holds labels, and the first column."""
         corner, top, left = self.corner, self.top, self.left
-        self._require_no_text_column()
         if self._are_probabilities():
             return [(False, False)]
+        self._require_no_text_column()
         if top and left and corner in BLANK:  # Unless an entry was left out.
             return [(True, True)] if _could_label(top, left) else [(False, False), (True, True)]
         if top and left and self._has_heading() and _could_label(top, left):
@@ -118,7 +119,7 @@ class Evidence:
             return PERHAPS if numbers else PROBABLY if self._are_parameters(names) else YES
         return NO if names else self._are_numbers_labels(numbers, titled)
 
-    def _are_numbers_labels(self, side: list[Fraction], titled: bool) -> Answers:
+    def _are_numbers_labels(self, side: list[fmpq], titled: bool) -> Answers:
         """Distinct numbers may be labels if they count, or are unlike the numbers beside them."""
         if not self.inside:
             return NO
@@ -151,7 +152,7 @@ class Evidence:
         inside = filter(None, map(cells.value, chain(*self.inside)))
         return (
             not _are_whole(_numbers([self.corner]))
-            and all(x is not None and 0 <= x.numerator <= x.denominator for x in sides)
+            and all(x is not None and 0 <= x <= 1 for x in sides)
             and not _are_whole(inside)
         )
 
@@ -188,18 +189,18 @@ def could_be_short_header(rows: Sequence[Sequence[str]]) -> bool:
 
 
 def _could_label(top: Sequence[str], left: Sequence[str]) -> bool:
-    """Fractions and decimals are labels only in rising order, or if both sides have the same."""
+    """fmpqs and decimals are labels only in rising order, or if both sides have the same."""
     plain = (_are_whole(_numbers(s)) or (len(s) > 1 and _rises(s)) for s in (top, left))
     return all(plain) or (len(set(top)) > 1 and set(_numbers(top)) == set(_numbers(left)))
 
 
-def _numbers(side: Sequence[str]) -> list[Fraction]:
+def _numbers(side: Sequence[str]) -> list[fmpq]:
     """The values of the cells, or none unless each has one."""
     values = [x for x in map(cells.value, filterfalse(cells.is_range, side)) if x is not None]
     return values if len(values) == len(side) else []
 
 
-def _are_whole(numbers: Iterable[Fraction]) -> bool:
+def _are_whole(numbers: Iterable[fmpq]) -> bool:
     return all(x.denominator == 1 for x in numbers)
 
 
@@ -207,7 +208,7 @@ def _rises(side: Sequence[str]) -> bool:
     return bool(numbers := _numbers(side)) and all(a < b for a, b in pairwise(numbers))
 
 
-def _is_progression(numbers: Sequence[Fraction]) -> bool:
+def _is_progression(numbers: Sequence[fmpq]) -> bool:
     """Whether they count, go in equal steps, or are two spins or two years running."""
     steps = {b - a for a, b in pairwise(sorted(numbers))}
     if len(numbers) == 2:

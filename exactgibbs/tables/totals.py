@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 
 from flint import fmpq
 
-from exactgibbs.algebra.fields import RATIONALS
 from exactgibbs.algebra.parsing.rows import Cells
 from exactgibbs.tables.cells import NO, PERHAPS, YES, Answers, as_labels, value
 from exactgibbs.tables.table import Labels, Table
@@ -58,7 +57,7 @@ def _is_totals(lines: Sequence[Cells], own: Labels | None, others: Labels | None
 
 def _values(cells: Cells) -> list[fmpq]:
     """With 0 for a cell that is no number."""
-    return [RATIONALS.element(value(cell) or 0) for cell in cells]
+    return [value(cell) or fmpq() for cell in cells]
 
 
 def _sums_up(lines: Sequence[Cells], error: fmpq) -> bool:

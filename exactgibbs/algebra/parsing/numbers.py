@@ -16,6 +16,7 @@ from typing import TypeAlias, cast
 import sympy
 from flint import fmpq, fmpz
 
+from exactgibbs.algebra.guarded import has_part
 from exactgibbs.algebra.parsing import floats
 from exactgibbs.algebra.parsing.expressions import DATE_ADVICE, parse_expression, plain_text
 from exactgibbs.algebra.parsing.floats import Numeral
@@ -78,7 +79,8 @@ def _read_sympy(value: sympy.Expr, max_denominator: int | None) -> Cell:
         if len(short.as_tuple().digits) <= _SYMPY_DIGITS and binary_precision(value) != 53:
             return parse_expression(str(short))
         return _read_float(float(value), max_denominator)
-    if inexact := value.atoms(sympy.Float):
+    if has_part(value, sympy.Float):
+        inexact = value.atoms(sympy.Float)
         return value.xreplace({x: sympy.Rational(_read_sympy(x, max_denominator)) for x in inexact})
     return value
 

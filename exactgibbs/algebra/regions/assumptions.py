@@ -12,7 +12,7 @@ from flint import fmpq
 from exactgibbs.algebra.fields import Field
 from exactgibbs.algebra.functions import FunctionField, field_of
 from exactgibbs.algebra.generators import CHOICES, Generator, is_arithmetic, linear_form
-from exactgibbs.algebra.guarded import condition_of, plain
+from exactgibbs.algebra.guarded import condition_of, has_part, plain
 from exactgibbs.algebra.names import fresh_symbol, names_in
 from exactgibbs.algebra.parsing.expressions import parameter_name, parse_condition
 from exactgibbs.algebra.parsing.numbers import read_number
@@ -44,7 +44,7 @@ def conditions_on(
     if stated or equalities:
         assumed = [*(names_in(side) for side, _ in stated), *(names_in(*e) for e in equalities)]
         _require_related(assumed, names_in(*expressions))
-    if answers := [expression for expression in expressions if expression.has(sympy.Piecewise)]:
+    if answers := [each for each in expressions if has_part(each, sympy.Piecewise)]:
         guards = set().union(*(condition_of(answer).atoms(sympy.Rel) for answer in answers))
         stated += _read_assumptions(sorted(guards, key=str))[0]
         expressions = list(map(plain, expressions))

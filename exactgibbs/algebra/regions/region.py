@@ -16,7 +16,7 @@ from sympy.logic.boolalg import Boolean
 from exactgibbs.algebra.fields import RATIONALS, Element, Field, Weight
 from exactgibbs.algebra.functions import FunctionField, field_of
 from exactgibbs.algebra.generators import CHOICES
-from exactgibbs.algebra.guarded import plain
+from exactgibbs.algebra.guarded import has_part, plain
 from exactgibbs.algebra.names import names_in, substituted
 from exactgibbs.algebra.parsing.numbers import Cell
 from exactgibbs.algebra.regions import assumptions as reading
@@ -90,16 +90,18 @@ class Region:
         if field is RATIONALS and not (eliminated or comparisons):
             return EVERYWHERE
         region = cls(field, eliminated=eliminated)
-        if not any(e.has(*CHOICES) for e in [*expressions, *(side for side, _ in comparisons)]):
+        if not any(
+            has_part(e, CHOICES) for e in [*expressions, *(side for side, _ in comparisons)]
+        ):
             return region._meeting(comparisons)
-        region = region._meeting(c for c in comparisons if not c[0].has(*CHOICES))
+        region = region._meeting(c for c in comparisons if not has_part(c[0], CHOICES))
         if within:
             region = region.joined(within)[0]
         if nonnegative:
             rewritten = (without(eliminated, expression) for expression in expressions)
-            settled = (expression for expression in rewritten if not expression.has(*CHOICES))
+            settled = (expression for expression in rewritten if not has_part(expression, CHOICES))
             region = region.with_entries(map(region.element, settled))
-        return region._meeting(c for c in comparisons if c[0].has(*CHOICES))
+        return region._meeting(c for c in comparisons if has_part(c[0], CHOICES))
 
     def _meeting(self, comparisons: Iterable[Comparison]) -> Region:
         constraints = [(self.signed(self.element(side)), signs) for side, signs in comparisons]
@@ -109,7 +111,7 @@ class Region:
 
     def element(self, cell: Cell) -> Element:
         """The element that a cell stands for here, once it is `rewritten`."""
-        if isinstance(cell, sympy.Expr) and (self.eliminated or cell.has(*_NOT_PLAIN)):
+        if isinstance(cell, sympy.Expr) and (self.eliminated or has_part(cell, _NOT_PLAIN)):
             cell = self.rewritten(cell)
         return self.field.element(cell)
 
