@@ -15,6 +15,10 @@ class ExactGibbsError(Exception):
     """Base of every error that input can cause."""
 
 
+class NoAnswerError(ExactGibbsError):
+    """Base of the errors of a fair question that has no answer. A report says so, and goes on."""
+
+
 class InputError(ExactGibbsError, ValueError):
     """A table, number, name or argument cannot be used. The message names the place."""
 
@@ -26,31 +30,31 @@ class UnknownStateError(InputError, KeyError):
         return str(self.args[0])  # KeyError would put the message in quotes.
 
 
-class UndefinedSliceError(InputError):
+class UndefinedSliceError(InputError, NoAnswerError):
     """A scan can reach a state where one of its conditionals is undefined."""
 
 
-class OutsideRegionError(InputError):
+class OutsideRegionError(InputError, NoAnswerError):
     """The parameter values are inadmissible, or lie outside an answer's `valid_where`."""
 
 
-class NeedsValuesError(InputError):
+class NeedsValuesError(InputError, NoAnswerError):
     """The answer is no rational function of the parameters: substitute numbers first."""
 
 
-class NotUniqueError(ExactGibbsError):
+class NotUniqueError(NoAnswerError):
     """The question assumes one recurrent class, and there are several."""
 
 
-class NoLimitError(ExactGibbsError):
+class NoLimitError(NoAnswerError):
     """A periodic class keeps the chain from converging."""
 
 
-class TooLargeError(ExactGibbsError):
+class TooLargeError(NoAnswerError):
     """The job is past one of the limits, which `exactgibbs.limits` adjusts."""
 
 
-class UndecidedError(ExactGibbsError):
+class UndecidedError(NoAnswerError):
     """A question about parameters could not be settled within the budget."""
 
 

@@ -107,11 +107,13 @@ def mean_first_passage_times(engine: Engine) -> sympy.ImmutableMatrix:
         columns = [hitting_times([v], engine).values() for v in indices]
         cells = list(map(list, zip(*columns, strict=True)))
     matrix = as_matrix(engine.region, [dict(enumerate(row)) for row in cells], len(cells))
-    return guarding.columns(engine, matrix, indices, hitting_times, [[v] for v in indices])
+    return guarding.columns(engine, matrix, hitting_times, [[v] for v in indices])
 
 
-def hitting_probabilities(goal: Sequence[int], engine: Engine) -> StateValues:
-    return engine.values(passage.hitting_probabilities(engine.generic.matrix, goal))
+def hitting_probabilities(
+    goal: Sequence[int], engine: Engine, avoided: Sequence[int] = ()
+) -> StateValues:
+    return engine.values(passage.hitting_probabilities(engine.generic.matrix, goal, avoided))
 
 
 def hitting_times(goal: Sequence[int], engine: Engine) -> StateValues:
@@ -131,19 +133,19 @@ def visits(start: Law, engine: Engine) -> StateValues:
 def absorption_probabilities(engine: Engine) -> sympy.ImmutableMatrix:
     classes = engine.generic.classes
     matrix = engine.table(endings(engine).values(), range(len(classes)))
-    return guarding.columns(engine, matrix, engine.states.indices, hitting_probabilities, classes)
+    return guarding.columns(engine, matrix, hitting_probabilities, classes)
 
 
 def absorbing_fundamental_matrix(engine: Engine) -> sympy.ImmutableMatrix:
     transient = engine.transient
     matrix = engine.table(longrun.visits(engine.generic.matrix, transient).values(), transient)
-    if engine.region.lacks_boundary:
-        return matrix
-    labels, rows = engine.states.labels_of(transient), []
-    for u, start, row in zip(transient, labels, matrix.tolist(), strict=True):
-        guard = Guard(engine, partial(visits, start), stop=())
-        rows.append({j: guard.write(x, itemgetter(labels[j]), u) for j, x in enumerate(row)})
-    return as_matrix(engine.region, rows, len(transient))
+    labels = engine.states.labels_of(transient)
+    guard = cache(lambda i: Guard(engine, partial(visits, labels[i]), stop=()))
+
+    def write(i: int, j: int, mean: sympy.Expr) -> sympy.Expr:
+        return guard(i).write(mean, itemgetter(labels[j]), transient[i])
+
+    return guarding.entries(engine, matrix, write)
 
 
 def fundamental_matrix(engine: Engine) -> sympy.ImmutableMatrix:

@@ -563,8 +563,9 @@ class MarkovChain:
         >>> ruin.hitting_probabilities(3)[2], ruin.hitting_probabilities(3, avoiding=1)[2]
         (2/3, 1/2)
         """
-        ask = partial(rewards.hitting_probabilities, targets=targets, avoiding=avoiding)
-        return guarding.until(self.engine, ask, targets, avoiding)
+        goal, avoided = self.engine.select(targets), self.engine.select(avoiding)
+        ask = partial(answers.hitting_probabilities, goal, avoided=avoided)
+        return guarding.values(self.engine, ask, stop=goal + avoided)
 
     def mean_hitting_times(self, targets: Event) -> StateValues:
         """From each state, the mean steps until `targets`: 0 there, `oo` if they may be missed.
@@ -581,8 +582,8 @@ class MarkovChain:
         >>> ruin.hitting_time_variances([0, 3])[1]
         2
         """
-        ask = partial(rewards.hitting_time_variances, targets=targets)
-        return guarding.until(self.engine, ask, targets)
+        goal = self.engine.select(targets)
+        return guarding.values(self.engine, partial(rewards.time_variances, goal), stop=goal)
 
     def hitting_time_generating_function(
         self, targets: Event, z: Number | None = None
@@ -595,9 +596,10 @@ class MarkovChain:
         z/(2 - z)
         """
         z = fresh_symbol("z", self.parameters) if z is None else z
-        ask = partial(rewards.hitting_time_generating_function, targets=targets, z=z)
+        goal = self.engine.select(targets)
+        ask = partial(rewards.generating_function, set(goal), z)
         is_number = not getattr(read_number(z), "free_symbols", None)
-        return guarding.until(self.engine, ask, targets) if is_number else ask(self.engine)
+        return guarding.values(self.engine, ask, stop=goal) if is_number else ask(self.engine)
 
     def expected_reward(self, function: Function, until: Event) -> StateValues:
         """From each state, the mean sum of a function over the states before the first in `until`.
@@ -608,8 +610,8 @@ class MarkovChain:
         >>> ruin.expected_reward("state", until=[0, 3])[1]
         8/3
         """
-        ask = partial(rewards.expected_reward, function=function, until=until)
-        return guarding.until(self.engine, ask, until)
+        goal = set(self.engine.select(until))
+        return guarding.values(self.engine, partial(rewards.expected, goal, function), stop=goal)
 
     def mean_return_times(self) -> StateValues:
         """For each state, the mean steps until the chain is next there: `oo` if it is transient.

@@ -20,7 +20,8 @@ from exactgibbs.algebra.parsing.numbers import last_places
 from exactgibbs.algebra.regions.region import EVERYWHERE, Region, Values
 from exactgibbs.chains.printed import Printed, Range, Truth
 from exactgibbs.chains.values import StateValues
-from exactgibbs.display import as_text, label_text, preformatted, printable
+from exactgibbs.display import as_text, label_text, printable
+from exactgibbs.display.showing import InWords
 from exactgibbs.errors import ExactGibbsError, InputError, excerpt
 from exactgibbs.tables import as_cells, as_mapping, read_table
 from exactgibbs.tables.source import naming
@@ -71,7 +72,7 @@ class Mismatch:
 
 
 @dataclass(frozen=True, repr=False)
-class Check:
+class Check(InWords):
     """One claim against the truth. It is true when nothing differs."""
 
     title: str
@@ -97,7 +98,7 @@ class Check:
         placed = (replace(wrong, place=f"{wrong.place} at {point}") for wrong in self.mismatches)
         return replace(self, mismatches=tuple(placed))
 
-    def __repr__(self) -> str:
+    def _summary(self) -> str:
         wrong = len(self.mismatches)
         status, share = ("FAILED", f"{wrong:,} of ") if wrong else ("ok", "")
         tally = f" ({share}{self.count:,} numbers)" if self.count > 1 else ""
@@ -105,9 +106,6 @@ class Check:
         if wrong > _SHOWN:
             lines.append(f"and {wrong - _SHOWN:,} more")
         return "\n        ".join([*lines, *(f"hint: {hint}" for hint in self.hints)])
-
-    def _repr_html_(self) -> str:
-        return preformatted(repr(self))
 
 
 class Exact(NamedTuple):

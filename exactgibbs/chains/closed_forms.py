@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from typing import Any, NoReturn, TypeAlias
 
 import sympy
@@ -19,7 +19,7 @@ from exactgibbs.chains.arguments import Function, Law
 from exactgibbs.chains.engine import Engine
 from exactgibbs.chains.states import Event
 from exactgibbs.chains.values import StateValues, substitution
-from exactgibbs.chains.vectors import Block, Vector
+from exactgibbs.chains.vectors import Block, Mass, Vector
 from exactgibbs.errors import InputError
 
 Steps: TypeAlias = int | str | sympy.Symbol
@@ -122,7 +122,7 @@ class PowerFormula(sympy.ImmutableMatrix):  # type: ignore[misc]
         return matrix_power, self.source[:2]
 
 
-class _Formulas:
+class _Formulas(Mass):
     """A closed form as a `Mass`. It has no weights, since λⁿ lies in no field of ours."""
 
     def __init__(self, form: ClosedForm[int]) -> None:
@@ -130,9 +130,6 @@ class _Formulas:
 
     def block(self, field: Field, index: int, every: bool = True) -> Block:
         return [index], [self.form.formula(index)]
-
-    def known_marginal(self, positions: Sequence[int]) -> None:
-        return None
 
     def expanded(self) -> NoReturn:
         raise InputError("this law is a formula in the number of steps; give that a value first")

@@ -164,11 +164,9 @@ def _spelled(states: States, text: str) -> Hashable:
 
 def is_state(states: States, text: str) -> bool:
     """Whether text spells a state."""
-    try:
-        read_state(states, text)
-    except InputError:
-        return False
-    return True
+    with suppress(InputError):
+        return states.has_index(read_state(states, text))
+    return False
 
 
 def read_path(states: States, path: Sequence[object] | str) -> list[int]:

@@ -6,7 +6,7 @@ arguments, so those must be states or laws and not indices into its classes. Bui
 """
 
 from collections.abc import Callable, Collection, Sequence
-from functools import partial
+from functools import cache, partial
 from operator import itemgetter
 from typing import TypeVar
 
@@ -14,7 +14,6 @@ import sympy
 
 from exactgibbs.chains.engine import Engine
 from exactgibbs.chains.guards import Guard
-from exactgibbs.chains.states import Event
 from exactgibbs.chains.transitions import Matrix
 from exactgibbs.chains.values import StateValues, as_matrix
 
@@ -47,41 +46,39 @@ def values(
     return answer.with_guard(Guard(engine, ask, stop=stop), by_start=by_start)
 
 
-def until(engine: Engine, ask: Callable[[Engine], Values], *events: Event) -> Values:
-    """A number for each start, about what happens before one of these events."""
+def entries(
+    engine: Engine,
+    matrix: sympy.ImmutableMatrix,
+    write: Callable[[int, int, sympy.Expr], sympy.Expr],
+) -> sympy.ImmutableMatrix:
+    """A matrix with each entry as `write(row, column, formula)` guards it."""
     if engine.region.lacks_boundary:
-        return ask(engine)
-    return values(engine, ask, stop={u for event in events for u in engine.select(event)})
+        return matrix
+    rows = [{j: write(i, j, x) for j, x in enumerate(row)} for i, row in enumerate(matrix.tolist())]
+    return as_matrix(engine.region, rows, matrix.cols)
 
 
 def square(
     engine: Engine, ask: Callable[[Engine], sympy.ImmutableMatrix], moves: Matrix | None = None
 ) -> sympy.ImmutableMatrix:
     """A matrix about the long run, with a row for each start and a column for each state."""
-    matrix = ask(engine)
-    if engine.region.lacks_boundary:
-        return matrix
-    guard = Guard(engine, ask, moves=moves)
-    rows = [
-        {j: guard.write(x, itemgetter((i, j)), start) for j, x in enumerate(row)}
-        for i, (start, row) in enumerate(zip(engine.states.indices, matrix.tolist(), strict=True))
-    ]
-    return as_matrix(engine.region, rows, matrix.cols)
+    guard, starts = Guard(engine, ask, moves=moves), engine.states.indices
+    return entries(
+        engine, ask(engine), lambda i, j, x: guard.write(x, itemgetter((i, j)), starts[i])
+    )
 
 
 def columns(
     engine: Engine,
     matrix: sympy.ImmutableMatrix,
-    starts: Sequence[int],
     ask: Callable[[Sequence[int], Engine], StateValues],
     targets: Sequence[Sequence[int]],
 ) -> sympy.ImmutableMatrix:
     """A matrix whose columns are what `ask` says of each set of targets, from each start."""
-    if engine.region.lacks_boundary:
-        return matrix
-    guards = [Guard(engine, partial(ask, goal), stop=goal) for goal in targets]
-    rows = []
-    for start, row in zip(starts, matrix.tolist(), strict=True):
-        read = itemgetter(engine.states.label(start))
-        rows.append({j: guards[j].write(x, read, start) for j, x in enumerate(row)})
-    return as_matrix(engine.region, rows, matrix.cols)
+    guard = cache(lambda j: Guard(engine, partial(ask, targets[j]), stop=targets[j]))
+
+    def write(i: int, j: int, formula: sympy.Expr) -> sympy.Expr:
+        start = engine.states.indices[i]
+        return guard(j).write(formula, itemgetter(engine.states.label(start)), start)
+
+    return entries(engine, matrix, write)

@@ -5,7 +5,7 @@ A hitting time counts from step 0, so it is 0 on the targets. A return time coun
 
 from collections.abc import Sequence
 
-from exactgibbs.algebra.fields import Element, Field
+from exactgibbs.algebra.fields import Element, Field, Ratio
 from exactgibbs.algebra.solvers import System, solve_apart
 from exactgibbs.chains import graph
 from exactgibbs.chains.longrun import visits
@@ -35,21 +35,20 @@ def mean_hitting_times(matrix: Matrix, targets: Sequence[int]) -> tuple[Ratios, 
     return matrix.sums_apart(inside, [dict.fromkeys(inside, 1)])[0], frozenset(infinite)
 
 
-def _flows(matrix: Matrix, start: Vector) -> tuple[System, set[int]]:
-    """The system for the visits to transient states over their totals; and the states reached."""
+def _flows(matrix: Matrix, start: Vector) -> tuple[dict[int, Ratio], set[int]]:
+    """The visits to transient states, over their totals and times the start's; and all reached."""
     reached = graph.reachable(matrix.rows, start.weights)
     inside = [u for u in matrix.transient if u in reached]
-    return System(inside, matrix.totals, matrix.rows, transposed=True), reached
+    system = System(inside, matrix.totals, matrix.rows, transposed=True)
+    [column] = solve_apart(matrix.field, system, [start.weights])
+    return dict(zip(inside, column, strict=True)), reached
 
 
 def expected_visits(matrix: Matrix, start: Vector) -> tuple[Ratios, frozenset[int]]:
     """The finite counts, which include step 0, and the states visited infinitely often."""
-    system, reached = _flows(matrix, start)
-    [column] = solve_apart(matrix.field, system, [start.weights])
-    flows = zip(system.unknowns, column, strict=True)
-    counts = {u: (top * matrix.totals[u], bottom) for u, (top, bottom) in flows}
-    infinite = frozenset(reached.difference(system.unknowns))
-    return Ratios(matrix.field, counts).over(start.total), infinite
+    flows, reached = _flows(matrix, start)
+    counts = {u: (top * matrix.totals[u], bottom) for u, (top, bottom) in flows.items()}
+    return Ratios(matrix.field, counts).over(start.total), frozenset(reached - flows.keys())
 
 
 def ending(transitions: Transitions, start: Vector) -> Vector:
@@ -57,9 +56,7 @@ def ending(transitions: Transitions, start: Vector) -> Vector:
     class_of = {u: k for k, members in enumerate(transitions.classes) for u in members}
     if not class_of.keys() >= start.weights.keys():
         matrix, field = transitions.matrix, transitions.matrix.field
-        system, _ = _flows(matrix, start)
-        [column] = solve_apart(field, system, [start.weights])
-        flows = dict(zip(system.unknowns, column, strict=True))
+        flows, _ = _flows(matrix, start)
         last = {u: flows[u] for u in flows if not class_of.keys().isdisjoint(matrix.rows[u])}
         later = combination(Ratios(field, last).over(start.total).expanded(), matrix.rows)
         start = mixture(field, Vector({0: 1, 1: 1}, 1), [start, later])

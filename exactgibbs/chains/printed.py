@@ -12,11 +12,12 @@ import re
 from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
-from typing import NamedTuple, Protocol, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import sympy
 
 from exactgibbs.algebra import reals
+from exactgibbs.algebra.enclosure import Enclosure
 from exactgibbs.algebra.functions import field_of
 from exactgibbs.algebra.guarded import plain
 from exactgibbs.algebra.names import names_in, substituted
@@ -40,16 +41,6 @@ _BOUND = re.compile(r"\s*(<=|>=|!=|<|>)(.*)", re.DOTALL)
 _AT_MOST, _BELOW = OPERATORS["<="], OPERATORS["<"]
 
 
-class Enclosed(Protocol):
-    """A number that is only known to lie between two rationals."""
-
-    @property
-    def lower(self) -> sympy.Expr: ...
-
-    @property
-    def upper(self) -> sympy.Expr: ...
-
-
 class Range(NamedTuple):
     """All the values that a number may have, when the model's own entries are rounded."""
 
@@ -57,11 +48,11 @@ class Range(NamedTuple):
     upper: sympy.Expr
 
     @classmethod
-    def of(cls, number: Enclosed) -> Range:
+    def of(cls, number: Range | Enclosure) -> Range:
         return cls(sympy.Rational(number.lower), sympy.Rational(number.upper))
 
 
-Truth: TypeAlias = sympy.Expr | Range | Enclosed
+Truth: TypeAlias = sympy.Expr | Range | Enclosure
 
 
 class _FormulaParser(Parser):
@@ -194,7 +185,7 @@ class Printed(NamedTuple):
             return (OPERATORS[">"], value - unit), (_AT_MOST, value)
         return (NONNEGATIVE, value), (_BELOW, value + unit)
 
-    def _fits_interval(self, exact: Range | Enclosed, cut: bool) -> bool:
+    def _fits_interval(self, exact: Range | Enclosure, cut: bool) -> bool:
         """A range fits if some value in it does. An enclosure must be narrow enough to tell."""
         if self.value is sympy.oo:
             return False

@@ -5,9 +5,7 @@ Each answer is one linear system, by a first step. T is 0 on the targets.
 
 from __future__ import annotations
 
-from collections.abc import Collection
-
-import sympy
+from collections.abc import Collection, Sequence
 
 from exactgibbs.algebra.fields import Weight
 from exactgibbs.algebra.parsing.rows import read_beside
@@ -17,7 +15,6 @@ from exactgibbs.budget import timed
 from exactgibbs.chains import passage
 from exactgibbs.chains.arguments import Function
 from exactgibbs.chains.engine import Engine
-from exactgibbs.chains.states import Event
 from exactgibbs.chains.transitions import Matrix
 from exactgibbs.chains.values import StateValues
 from exactgibbs.chains.vectors import Vector
@@ -31,17 +28,11 @@ def _reaching(matrix: Matrix, goals: Collection[int], stops: Collection[int] = (
     return {*maybe, *sure}
 
 
-def hitting_probabilities(engine: Engine, targets: Event, avoiding: Event = ()) -> StateValues:
-    """The probability of being in `targets` with no earlier step in `avoiding`."""
-    goals, avoided = engine.select(targets), engine.select(avoiding)
-    return engine.values(passage.hitting_probabilities(engine.generic.matrix, goals, avoided))
-
-
 @timed()
-def hitting_time_variances(engine: Engine, targets: Event) -> StateValues:
+def time_variances(goal: Sequence[int], engine: Engine) -> StateValues:
     """Var T, or `oo` where the mean m is. T² is the sum of 2(T - t) - 1 over the steps t < T."""
     matrix, field = engine.generic.matrix, engine.field
-    mass, infinite = passage.mean_hitting_times(matrix, engine.select(targets))
+    mass, infinite = passage.mean_hitting_times(matrix, goal)
     means, scale = mass.expanded()
     steps = {u: 2 * mean - scale for u, mean in means.items()}
     [squares] = matrix.expected_sums(sorted(means), [steps])
@@ -54,11 +45,8 @@ def hitting_time_variances(engine: Engine, targets: Event) -> StateValues:
 
 
 @timed()
-def hitting_time_generating_function(
-    engine: Engine, targets: Event, z: sympy.Expr | str | float = "z"
-) -> StateValues:
+def generating_function(goals: set[int], z: object, engine: Engine) -> StateValues:
     """E[z^T; T < ∞] for -1 ≤ z ≤ 1, where the series is sure to converge."""
-    goals = set(engine.select(targets))
     row, region, field_map = read_beside(engine.region, [z], lambda _: "z", signed=True)
     top, bottom = row.total, row.scale
     if region.varies(top) and region.field.parameters == engine.field.parameters:
@@ -83,9 +71,8 @@ def _discounted(matrix: Matrix, top: Weight, bottom: Weight) -> Matrix:
 
 
 @timed()
-def expected_reward(engine: Engine, function: Function, until: Event) -> StateValues:
+def expected(goals: set[int], function: Function, engine: Engine) -> StateValues:
     """E Σ f(X_t) over the steps t < T. It is `oo` where a reward may be paid for ever."""
-    goals = set(engine.select(until))
     paying = [u for u in engine.states.indices if u not in goals]
     engine, (rewards, scale) = engine.with_function(function, paying)
     matrix = engine.generic.matrix

@@ -11,8 +11,9 @@ those ranges a little wider than they need be.
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from fractions import Fraction
+from functools import partial
 
 import sympy
 from flint import fmpq
@@ -86,7 +87,7 @@ class RoundedChain:
     def _best_mean(self, u: int, values: Numbers) -> fmpq:
         return sum(p * values.get(v, 0) for v, p in self._best_row(u, values).items())
 
-    def _greatest_sums(self, inside: Sequence[int], reward: Mapping[int, int]) -> dict[int, fmpq]:
+    def _greatest_sums(self, inside: Sequence[int], reward: Numbers) -> dict[int, fmpq]:
         """The greatest mean sum of the rewards, up to and including the first state outside."""
         values = {u: fmpq(amount) for u, amount in reward.items()}
         while True:
@@ -99,7 +100,11 @@ class RoundedChain:
 
     def _sums(self, inside: Sequence[int], paid: Collection[int]) -> list[Range]:
         """From each state, the mean number of steps in `paid`, until it has left `inside`."""
-        most, least = (self._greatest_sums(inside, dict.fromkeys(paid, sign)) for sign in (1, -1))
+        return self._ranges(paid, partial(self._greatest_sums, inside))
+
+    def _ranges(self, paid: Collection[int], greatest: Callable[[Numbers], Numbers]) -> list[Range]:
+        """The least for a reward of 1 on some states is minus the greatest for one of -1."""
+        most, least = (greatest(dict.fromkeys(paid, sign)) for sign in (1, -1))
         return [_range(-least.get(u, 0), most.get(u, 0)) for u in self.states]
 
     def hitting_probabilities(
@@ -119,11 +124,12 @@ class RoundedChain:
         if members is None:
             return sympy.oo
         others = [u for u in members if u != state]
-        most, least = (
-            self._best_mean(state, self._greatest_sums(others, dict.fromkeys(others, sign)))
-            for sign in (1, -1)
-        )
-        return _range(1 - least, 1 + most)
+
+        def after_a_step(reward: Numbers) -> Numbers:
+            return {state: self._best_mean(state, self._greatest_sums(others, reward))}
+
+        shortest, longest = self._ranges(others, after_a_step)[state]
+        return Range(1 + shortest, 1 + longest)
 
     def stationary(self, k: int) -> list[Range]:
         """The law of a recurrent class: one over each return time."""
@@ -156,10 +162,7 @@ class RoundedChain:
 
     def power(self, steps: int) -> list[list[Range]]:
         require("entries", 20 * steps * len(self.states) ** 3, "a power of a rounded matrix")
-        columns = []
-        for v in self.states:
-            most, least = (self._greatest_after(steps, {v: fmpq(sign)}) for sign in (1, -1))
-            columns.append([_range(-least.get(u, 0), most.get(u, 0)) for u in self.states])
+        columns = [self._ranges([v], partial(self._greatest_after, steps)) for v in self.states]
         return list(map(list, zip(*columns, strict=True)))
 
     def _greatest_after(self, steps: int, values: Numbers) -> Numbers:

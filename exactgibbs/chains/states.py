@@ -25,6 +25,8 @@ class States(ABC):
     """A state space. Its indices lie in `range(size)`, but need not fill it."""
 
     variables: Mapping[str, Labels] = {}
+    by_index: Labels
+    """The label of every index in `range(size)`."""
 
     def __init__(self, size: int) -> None:
         self.size = self.count = size
@@ -38,15 +40,6 @@ class States(ABC):
     @abstractmethod
     def _find(self, label: object) -> int:
         """The index of a label, or `KeyError` or `TypeError`."""
-
-    @abstractmethod
-    def _all_labels(self) -> Labels:
-        """The label of every index in `range(size)`."""
-
-    @cached_property
-    def by_index(self) -> Labels:
-        require("states", self.size, "listing the states")
-        return self._all_labels()
 
     @cached_property
     def labels(self) -> Labels:
@@ -137,9 +130,6 @@ class Listed(States):
     def label(self, index: int) -> Hashable:
         return self.by_index[index]
 
-    def _all_labels(self) -> Labels:
-        return self.by_index
-
     @cached_property
     def _index(self) -> dict[object, int]:
         return dict(zip(self.by_index, range(self.size), strict=True))
@@ -210,7 +200,9 @@ class Product(Tuples):
     def index_of(self, number: int) -> int:
         return number
 
-    def _all_labels(self) -> Labels:
+    @cached_property
+    def by_index(self) -> Labels:  # type: ignore[override]
+        require("states", self.size, "listing the states")
         return tuples_of(list(self.variables.values()))
 
     def projection(self, positions: Sequence[int]) -> list[int]:

@@ -28,7 +28,8 @@ class Subspace(Tuples):
     def index_of(self, number: int) -> int:
         return self._index_of.get(number, -1)
 
-    def _all_labels(self) -> Labels:
+    @cached_property
+    def by_index(self) -> Labels:  # type: ignore[override]
         pairs = zip(self.variables.values(), self._columns, strict=True)
         return tuple(zip(*([values[x] for x in column] for values, column in pairs), strict=True))
 

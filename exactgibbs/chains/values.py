@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import math
+from abc import abstractmethod
 from collections.abc import Hashable, ItemsView, Iterator, Mapping, Sequence, ValuesView
 from contextlib import nullcontext
 from itertools import islice
 from operator import itemgetter
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import sympy
 from sympy.logic.boolalg import Boolean
@@ -21,7 +22,8 @@ from exactgibbs.chains.guards import Guard
 from exactgibbs.chains.states import States
 from exactgibbs.chains.vectors import Mass
 from exactgibbs.collector import uncollected
-from exactgibbs.display import Grid, abridged, validity
+from exactgibbs.display import Grid, validity
+from exactgibbs.display.showing import InATable
 from exactgibbs.errors import InputError
 from exactgibbs.tables.table import Labels
 
@@ -32,7 +34,41 @@ _ZERO = sympy.S.Zero
 _UNTIMED = nullcontext()
 
 
-class StateValues(Mapping[Any, sympy.Expr]):
+Value = TypeVar("Value")
+
+
+class ByState(InATable, Mapping[Any, Value]):
+    """Something for each state of a space."""
+
+    space: States
+
+    @property
+    def variables(self) -> dict[str, Labels]:
+        """The values of each variable, if the states are made of variables.
+
+        >>> pair.random_scan().mean_return_times().variables
+        {'X1': (0, 1), 'X2': (0, 1)}
+        """
+        return dict(self.space.variables)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.space.labels)
+
+    def __len__(self) -> int:
+        return self.space.count
+
+    def __contains__(self, state: object) -> bool:
+        return state in self.space
+
+    @abstractmethod
+    def grid(self, most: int | None = None) -> Grid:
+        """The values as a labelled table, cut to at most so many rows and columns."""
+
+    def _table(self) -> Grid:
+        return self.grid(SHOWN)
+
+
+class StateValues(ByState[sympy.Expr]):
     """An immutable mapping from every state to a SymPy number. Any other key is a `KeyError`."""
 
     is_law = False
@@ -70,15 +106,6 @@ class StateValues(Mapping[Any, sympy.Expr]):
         (p > 0) & (p < 1)
         """
         return self.region.valid_where
-
-    @property
-    def variables(self) -> dict[str, Labels]:
-        """The values of each variable, if the states are made of variables.
-
-        >>> pair.random_scan().mean_return_times().variables
-        {'X1': (0, 1), 'X2': (0, 1)}
-        """
-        return dict(self.space.variables)
 
     @property
     def parameters(self) -> tuple[sympy.Symbol, ...]:
@@ -126,15 +153,6 @@ class StateValues(Mapping[Any, sympy.Expr]):
 
     def values(self) -> ValuesView[sympy.Expr]:
         return dict(enumerate(self._in_order())).values()
-
-    def __iter__(self) -> Iterator[Any]:
-        return iter(self.space.labels)
-
-    def __len__(self) -> int:
-        return self.space.count
-
-    def __contains__(self, state: object) -> bool:
-        return state in self.space
 
     def __reduce__(self) -> tuple[object, ...]:
         parts = self.space, self.region, self.mass.expanded(), self._infinite
@@ -199,12 +217,6 @@ class StateValues(Mapping[Any, sympy.Expr]):
         if len(rows) * len(columns) < whole:
             notes.append(f"{len(rows) * len(columns):,} of {whole:,} states shown")
         return Grid(cells, rows, columns, corner, "; ".join(filter(None, notes)))
-
-    def __repr__(self) -> str:
-        return abridged(self.grid(SHOWN)).text()
-
-    def _repr_html_(self) -> str:
-        return abridged(self.grid(SHOWN)).html()
 
 
 class GenericMatrix(sympy.ImmutableMatrix):  # type: ignore[misc]

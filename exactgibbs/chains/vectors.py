@@ -29,6 +29,7 @@ class Mass(Protocol):
 
     def known_marginal(self, positions: Sequence[int]) -> Vector | None:
         """The law of some variables, if it can be had without expanding."""
+        return None
 
 
 class Vector(NamedTuple):
@@ -97,7 +98,7 @@ class Vector(NamedTuple):
         )
 
 
-class Ratios:
+class Ratios(Mass):
     """A `Mass` with a ratio of its own at each index, which is reduced when it is read.
 
     Over one total the same numbers can be thousands of times as long. Indices with one value may
@@ -108,9 +109,6 @@ class Ratios:
         self.field, self.ratios = field, ratios
         self._written: dict[int, sympy.Expr] = {}
         """By the `id` of a ratio."""
-
-    def __reduce__(self) -> tuple[type[Ratios], tuple[Field, dict[int, Ratio]]]:
-        return Ratios, (self.field, self.ratios)
 
     def _distinct(self) -> Iterable[Ratio]:
         ratios = self.ratios.values()
@@ -144,9 +142,6 @@ class Ratios:
             values = field.ratios([top for top, _ in group], bottom)
             written.update(zip(map(id, group), values, strict=True))
         return list(self.ratios), list(map(written.__getitem__, map(id, self.ratios.values())))
-
-    def known_marginal(self, positions: Sequence[int]) -> None:
-        return None
 
 
 def sparse_row(columns: Iterable[int], weights: Sequence[Weight]) -> dict[int, Weight]:

@@ -6,7 +6,7 @@ each of its numbers within the range that the rounding leaves.
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Sequence
 from contextlib import suppress
 
 import sympy
@@ -74,22 +74,13 @@ def _is_rounding_of(rows: Sequence[Sequence[Printed]], chain: MarkovChain) -> bo
     return bool(sympy.Matrix(rescaled) == chain.matrix)
 
 
-class _Ranges(Mapping[Hashable, Truth]):
+class _Ranges(dict[Hashable, Truth]):
     """A range for each state, with what a check reads of a `StateValues`."""
 
     def __init__(self, chain: MarkovChain, ranges: Sequence[Truth]) -> None:
+        super().__init__(zip(chain.states, ranges, strict=True))
         self.space, self.region = chain.engine.states, chain.engine.region
         self.variables = chain.variables
-        self._ranges = dict(zip(chain.states, ranges, strict=True))
-
-    def __getitem__(self, state: Hashable) -> Truth:
-        return self._ranges[state]
-
-    def __iter__(self) -> Iterator[Hashable]:
-        return iter(self._ranges)
-
-    def __len__(self) -> int:
-        return len(self._ranges)
 
 
 def rounded_answer(rounded: RoundedChain, inquiry: Inquiry, question: Question) -> Answer:

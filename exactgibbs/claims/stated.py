@@ -5,7 +5,7 @@ from collections.abc import Callable
 import sympy
 
 from exactgibbs.algebra.guarded import plain
-from exactgibbs.algebra.regions.constraints import OPERATORS
+from exactgibbs.algebra.regions.constraints import OPERATOR_FOR
 from exactgibbs.chains.checking import Check, Mismatch
 from exactgibbs.chains.printed import Printed
 from exactgibbs.claims.claim_table import ClaimTable
@@ -27,9 +27,8 @@ def check_statement(table: ClaimTable) -> Check:
 
 def check_bounds(table: ClaimTable, exact: sympy.Expr, cell: Printed, title: str) -> Check:
     """An inequality about a formula, which may hold roots and absolute values."""
-    operators = {signs: operator for operator, signs in OPERATORS.items()}
     inquiry, formula = table.inquiry, plain(exact)
-    bounds = ((inquiry.region.rewritten(sympy.S.One * x), operators[s]) for s, x in cell.bounds)
+    bounds = ((inquiry.region.rewritten(sympy.S.One * x), OPERATOR_FOR[s]) for s, x in cell.bounds)
     claim = sympy.And(*(sympy.Rel(formula, *bound, evaluate=False) for bound in bounds))
     subject = inquiry.subject if inquiry.scan is None else inquiry.chain
     return _proved(lambda _: claim, subject, Check(title, (Mismatch("value", cell.text, formula),)))

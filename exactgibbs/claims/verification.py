@@ -10,7 +10,8 @@ from exactgibbs.chains.checking import Check
 from exactgibbs.claims.claim_table import ClaimTable
 from exactgibbs.claims.judging import checks_of
 from exactgibbs.claims.rounded_rows import subject_of
-from exactgibbs.display import preformatted, printable
+from exactgibbs.display import printable
+from exactgibbs.display.showing import InWords
 from exactgibbs.errors import InputError
 from exactgibbs.files.documents import Document, tables_of, value_of
 from exactgibbs.files.model_file import ModelFile
@@ -24,7 +25,7 @@ _GENERIC_PART_ONLY = (
 
 
 @dataclass(frozen=True, repr=False)
-class Verification:
+class Verification(InWords):
     """The outcome of every claim in a file. It is true when they all hold."""
 
     path: Path
@@ -50,12 +51,9 @@ class Verification:
         fail = "fails" if failed == 1 else "fail"
         return f"{failed} of {count} claims {fail}" if failed else f"all {count} claims hold"
 
-    def __repr__(self) -> str:
+    def _summary(self) -> str:
         lines = [printable(f"{self.title or self.path}: {self.summary}"), *map(repr, self.checks)]
         return "\n".join(lines + [printable(f"note: {note}") for note in self.notes])
-
-    def _repr_html_(self) -> str:
-        return preformatted(repr(self))
 
 
 def verify(path: str | os.PathLike[str]) -> Verification:

@@ -15,8 +15,9 @@ from exactgibbs import files, report
 from exactgibbs.budget import limits
 from exactgibbs.cli import overwriting, process, terminal, typed
 from exactgibbs.cli.flags import Output, PathFlags, Reading, RecordFlags
-from exactgibbs.cli.subjects import example, load_chain, load_model, located
-from exactgibbs.errors import ExactGibbsError, InputError, listing
+from exactgibbs.cli.subjects import LIST_EXAMPLES, load_chain, load_model, located
+from exactgibbs.errors import ExactGibbsError, InputError
+from exactgibbs.files.bundled import example_path
 from exactgibbs.gibbs.subjects import Subject
 from exactgibbs.progress import shown_by
 from exactgibbs.questions.inquiry import Inquiry
@@ -95,7 +96,7 @@ def verify(names: Sequence[str], output: Output) -> int:
 
 def examples(name: str | None) -> None:
     if name is not None:
-        text = example(name, f"there is no example {listing([name])}").read_text(encoding="utf-8")
+        text = example_path(name, "example", LIST_EXAMPLES).read_text(encoding="utf-8")
         terminal.emit(text, as_file=True)
         return
     bundled = files.examples()

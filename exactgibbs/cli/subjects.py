@@ -11,14 +11,16 @@ from exactgibbs.chains.chain import MarkovChain
 from exactgibbs.chains.grammar import split_items
 from exactgibbs.chains.observed_paths import PATH_OPTIONS
 from exactgibbs.cli.flags import PathFlags, Reading, RecordFlags
-from exactgibbs.errors import InputError, listing, suggestion
+from exactgibbs.errors import InputError, listing
+from exactgibbs.files.bundled import example_path
+from exactgibbs.files.loading import MODEL_FILES
 from exactgibbs.gibbs.data import RECORD_OPTIONS
 from exactgibbs.gibbs.model import Model
 from exactgibbs.gibbs.subjects import Subject
 from exactgibbs.tables.cells import as_labels
 from exactgibbs.tables.source import format_of
 
-_MODEL_FILES = (".toml", ".json", ".bif", ".uai", ".drn", ".tra")
+LIST_EXAMPLES = "exactgibbs examples lists them"
 _USAGE = (
     "analyze takes two tables, A and B, or one model file, network or table of records; "
     "for a single transition matrix, use exactgibbs chain"
@@ -29,21 +31,14 @@ def located(name: str) -> Path:
     """A file or, if there is no such file and the name could be one, a bundled example."""
     if os.path.exists(name) or not name.replace("-", "").isalnum():  # noqa: PTH110 (never raises)
         return Path(name)
-    return example(name, f"there is no file or example {listing([name])}")
-
-
-def example(name: str, refusal: str) -> Path:
-    paths = {bundled.name: bundled.path for bundled in files.examples()}
-    if name in paths:
-        return paths[name]
-    raise InputError(f"{refusal}; {suggestion(name, paths, 'exactgibbs examples lists them')}")
+    return example_path(name, "file or example", LIST_EXAMPLES)
 
 
 def load_model(names: Sequence[str], reading: Reading, records: RecordFlags) -> Subject:
     """Two tables, a model file or a network, or else the model that records give by counting."""
     if len(names) > 2:
         raise InputError(_USAGE)
-    if len(names) == 1 and format_of(located(names[0])) not in _MODEL_FILES:
+    if len(names) == 1 and format_of(located(names[0])) not in MODEL_FILES:
         return _from_records(Path(names[0]), reading, records)
     _refuse([name for name, value in vars(records).items() if value], "a table of records")
     return load_files(names, reading)

@@ -16,7 +16,7 @@ from exactgibbs.display.formatting import (
     validity,
 )
 from exactgibbs.display.grid import HTML, LATEX, MARKDOWN, NOT_MATH, PLAIN, Grid, abridged
-from exactgibbs.display.text import latex_text, markdown_text, preformatted, printable, text_width
+from exactgibbs.display.text import latex_text, markdown_text, printable, text_width
 
 __all__ = [
     "HTML",
@@ -35,7 +35,6 @@ __all__ = [
     "label_text",
     "latex_text",
     "markdown_text",
-    "preformatted",
     "printable",
     "set_text",
     "shortened",

@@ -1,6 +1,5 @@
 """Users' text, kept as text on a terminal, in LaTeX and in Markdown."""
 
-import html
 import re
 import string
 import unicodedata
@@ -80,8 +79,3 @@ def _latex_character(character: str) -> str:
 def markdown_text(text: str) -> str:
     """Text for Markdown."""
     return re.sub(r"([\\`*_\[\]<>|&$~#])", r"\\\1", printable(text))
-
-
-def preformatted(text: str) -> str:
-    """HTML that shows the text as it is, with its lines and spaces."""
-    return f"<pre>{html.escape(text)}</pre>"

@@ -39,8 +39,13 @@ def example(name: str) -> Model | MarkovChain:
     >>> print(example("six-cycle").compatibility().verdict)
     incompatible
     """
+    return load(example_path(name, "example", f"there are {', '.join(_paths())}"))
+
+
+def example_path(name: str, wanted: str, otherwise: str) -> Path:
+    """The file of an example. An error says what was `wanted`, and gives a like name or advice."""
     paths = _paths()
     if not isinstance(name, str) or name not in paths:
-        advice = suggestion(str(name), paths, f"there are {', '.join(paths)}")
-        raise InputError(f"there is no example {listing([name])}; {advice}")
-    return load(paths[name])
+        advice = suggestion(str(name), paths, otherwise)
+        raise InputError(f"there is no {wanted} {listing([name])}; {advice}")
+    return paths[name]

@@ -13,6 +13,9 @@ from exactgibbs.tables import Table, choose, readings
 from exactgibbs.tables.options import ReadingOptions, require_known
 from exactgibbs.tables.source import FileName, as_path, format_of, naming, read_text
 
+MODEL_FILES = (*PARSERS, ".bif", ".uai", ".drn", ".tra")
+"""The suffixes of the files that are no table."""
+
 
 @uncollected
 def load(path: FileName, **options: Unpack[ReadingOptions]) -> Model | MarkovChain:
@@ -27,7 +30,7 @@ def load(path: FileName, **options: Unpack[ReadingOptions]) -> Model | MarkovCha
     """
     require_known(options)
     suffix = format_of(path := as_path(path))
-    if suffix not in (*PARSERS, ".bif", ".uai", ".drn", ".tra"):
+    if suffix not in MODEL_FILES:
         tables = readings(path, "P", options)
         with naming(path):
             return MarkovChain(tables, **options)

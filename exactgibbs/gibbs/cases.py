@@ -104,9 +104,6 @@ class CaseSearch(Generic[ModelType]):
         self._rest: Iterator[Case[ModelType]] | None = None
         self._stopped: tuple[Limits, UndecidedCase[ModelType]] | None = None
 
-    def __reduce__(self) -> tuple[object, ...]:
-        return CaseSearch, (self._model,)
-
     def __iter__(self) -> Iterator[Case[ModelType]]:
         for k in count():
             with self._lock:

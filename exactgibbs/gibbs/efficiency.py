@@ -26,7 +26,7 @@ from exactgibbs.gibbs.updates import UpdateChoice
 from exactgibbs.lazy import cached_property
 from exactgibbs.progress import counting
 
-ScanChoice = Sequence[str] | str | ScanDescription | MarkovChain
+ScanChoice = Sequence[str] | str | MarkovChain
 """An order, a scan's name such as `"random-order"` or `"T21"`, or a scan that is already built."""
 Among = Sequence[ScanChoice] | Mapping[str, ScanChoice] | None
 
@@ -135,10 +135,11 @@ class ScanComparison(Comparison[ScanCost]):
         >>> pair.compare_scans("X1").groups
         ((('X1', 'X2'), ('X2', 'X1')), ('random',))
         """
-        groups: dict[Hashable, list[Key]] = {}
-        for key, row in zip(self, zip(*self._columns.values(), strict=True), strict=True):
-            groups.setdefault(key if isinstance(key, str) else row, []).append(key)
-        return tuple(map(tuple, groups.values()))
+        return alike(self._rows)
+
+    @property
+    def _rows(self) -> dict[Key, tuple[object, ...]]:
+        return dict(zip(self, zip(*self._columns.values(), strict=True), strict=True))
 
     def grid(self) -> Grid:
         """A row for each of the `groups`.
@@ -146,10 +147,17 @@ class ScanComparison(Comparison[ScanCost]):
         >>> pair.compare_scans("X1").grid().rows
         ['X1, X2; X2, X1', 'random']
         """
-        cells = dict(zip(self, zip(*self._columns.values(), strict=True), strict=True))
-        groups = self.groups
+        cells, groups = self._rows, self.groups
         rows = [list(cells[group[0]]) for group in groups]
         return Grid(rows, list(map(group_text, groups)), list(self._columns), "scan")
+
+
+def alike(rows: Mapping[Key, Hashable]) -> tuple[tuple[Key, ...], ...]:
+    """The scans of a table, with those orders together whose rows are equal."""
+    groups: dict[Hashable, list[Key]] = {}
+    for key, row in rows.items():
+        groups.setdefault(key if isinstance(key, str) else row, []).append(key)
+    return tuple(map(tuple, groups.values()))
 
 
 def group_text(group: Sequence[Key]) -> str:
@@ -222,14 +230,14 @@ def best_scan_weight(
 ) -> Minimum:
     """The least asymptotic variance of a random scan, over all parameters that it depends on."""
     if weights is None:
-        weights = _free_weights(system, function, update)
+        weights = free_weights(system, function, update)
     scan = ScanDescription("random", weights=weights, update=update).chain(system)
     variance = plain(scan.asymptotic_variance(function))
     region = scan.engine.region.joined(Region.of([variance]))[0]
     return minimum_on(region, region.field.element(variance))
 
 
-def _free_weights(
+def free_weights(
     system: KernelSystem, function: Function, update: UpdateChoice
 ) -> list[sympy.Expr]:
     """beta and 1 - beta, or w1, w2, ... and the rest, in names that the user has not taken."""

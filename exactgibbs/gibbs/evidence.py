@@ -10,7 +10,7 @@ from sympy.logic.boolalg import Boolean
 from exactgibbs.algebra.regions.field_map import FieldMap
 from exactgibbs.budget import timed
 from exactgibbs.chains.distribution import Distribution
-from exactgibbs.display import preformatted
+from exactgibbs.display.showing import InWords
 from exactgibbs.errors import InputError, NotUniqueError, UndecidedError
 from exactgibbs.gibbs import certificates
 from exactgibbs.gibbs.cases import Case, CaseSearch, ModelType, is_one_joint
@@ -31,7 +31,7 @@ from exactgibbs.tables.table import Labels
 _NO_SINGLE_VERDICT = (Verdict.DEPENDS_ON_PARAMETERS, Verdict.UNDECIDED)
 
 
-class Compatibility(Generic[ModelType]):
+class Compatibility(InWords, Generic[ModelType]):
     """The verdict on a model, with its evidence. Each member is computed when first asked for.
 
     With parameters, `verdict`, `cases` and `condition` cover the whole admissible region. The
@@ -235,13 +235,11 @@ class Compatibility(Generic[ModelType]):
     def __reduce__(self) -> tuple[object, ...]:
         return Compatibility, (self.model,)
 
-    def _summary(self) -> tuple[str, tuple[Distribution, ...]]:
-        """The answer in words, and the joints to show under it."""
+    def _summary(self) -> str:
         verdict = self.verdict
         lines = [f"verdict: {verdict}"]
         if note := self.rounding_note:
             lines.append(note)
-        joints: tuple[Distribution, ...] = ()
         if verdict is Verdict.DEPENDS_ON_PARAMETERS:
             solved = [case for case in self.cases if case.verdict is not Verdict.INCOMPATIBLE]
             lines += map(repr, solved[:12])
@@ -249,15 +247,8 @@ class Compatibility(Generic[ModelType]):
             lines.append(self.cases[-1].reason)
         elif not self.system.region.lacks_generic_part:
             lines += map(str, self.obstructions[:3])
-            if self.system.space.size <= 2**12:
-                joints = self.joints[:3]
-        return "\n".join(lines), joints
+        return "\n".join(lines)
 
-    def __repr__(self) -> str:
-        words, joints = self._summary()
-        return "\n".join([words, *map(repr, joints)])
-
-    def _repr_html_(self) -> str:
-        words, joints = self._summary()
-        tables = "".join(joint._repr_html_() for joint in joints)
-        return preformatted(words) + tables
+    def _tables(self) -> tuple[Distribution, ...]:
+        has_none = self.verdict in _NO_SINGLE_VERDICT or self.system.region.lacks_generic_part
+        return () if has_none or self.system.space.size > 2**12 else self.joints[:3]

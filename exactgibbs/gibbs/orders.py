@@ -21,7 +21,8 @@ from exactgibbs.chains.chain import MarkovChain
 from exactgibbs.chains.distribution import Distribution
 from exactgibbs.chains.guards import Guard
 from exactgibbs.chains.vectors import Vector
-from exactgibbs.display import Grid, abridged
+from exactgibbs.display import Grid
+from exactgibbs.display.showing import InATable
 from exactgibbs.errors import InputError, NotUniqueError, UnknownStateError, listing
 from exactgibbs.gibbs.scans import ScanDescription
 from exactgibbs.gibbs.scans.scan_engine import ScanEngine
@@ -63,7 +64,7 @@ def _require_few_orders(system: KernelSystem) -> None:
     require("entries", 10 * math.factorial(len(system.names)) * size, "a law for every order")
 
 
-class Comparison(Mapping[Key, Result]):
+class Comparison(InATable, Mapping[Key, Result]):
     """A result for each scan, keyed by its order. It prints as a table."""
 
     _results: dict[Key, Result]
@@ -84,11 +85,8 @@ class Comparison(Mapping[Key, Result]):
     def __len__(self) -> int:
         return len(self._results)
 
-    def __repr__(self) -> str:
-        return abridged(self.grid()).text()
-
-    def _repr_html_(self) -> str:
-        return abridged(self.grid()).html()
+    def _table(self) -> Grid:
+        return self.grid()
 
 
 @dataclass(frozen=True)

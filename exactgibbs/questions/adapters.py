@@ -9,7 +9,7 @@ from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from exactgibbs.errors import ExactGibbsError, InputError
+from exactgibbs.errors import InputError, NoAnswerError
 
 if TYPE_CHECKING:
     import sympy
@@ -41,7 +41,7 @@ class ScanOfModel(NamedTuple):
     law: Callable[[], Distribution]
 
 
-class NoSuchThingError(ExactGibbsError):
+class NoSuchThingError(NoAnswerError):
     """A question takes something for granted that the subject does not have."""
 
 

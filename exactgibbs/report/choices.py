@@ -51,16 +51,9 @@ class Format(StrEnum):
                 f"a report cannot be written as {suffix}; use .html, .tex, .md, .json or .txt, or "
                 "--plot for a picture"
             )
-        return _BY_SUFFIX.get(suffix, cls.TEXT)
+        name = _ABBREVIATED.get(suffix[1:], suffix[1:])
+        return cls(name) if name in list(cls) else cls.TEXT
 
 
-_BY_SUFFIX = {
-    ".json": Format.JSON,
-    ".md": Format.MARKDOWN,
-    ".tex": Format.LATEX,
-    ".html": Format.HTML,
-    ".htm": Format.HTML,
-    ".dot": Format.DOT,
-    ".gv": Format.DOT,
-}
+_ABBREVIATED = {"md": "markdown", "tex": "latex", "htm": "html", "gv": "dot"}
 _NEVER_TEXT = (".pdf", ".png", ".svg", ".jpg", ".docx", ".xlsx", ".csv", ".toml")

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from itertools import islice
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import sympy
 from sympy.logic.boolalg import Boolean
@@ -19,29 +19,8 @@ from exactgibbs.algebra.enclosure import Enclosure
 from exactgibbs.algebra.guarded import condition_of, plain
 from exactgibbs.display import Grid, approximately, as_text, is_finite_constant, shortened
 from exactgibbs.display.formatting import Entry
-from exactgibbs.errors import (
-    NeedsValuesError,
-    NoLimitError,
-    NotUniqueError,
-    OutsideRegionError,
-    TooLargeError,
-    UndecidedError,
-    UndefinedSliceError,
-)
-from exactgibbs.questions.adapters import NoSuchThingError
+from exactgibbs.errors import NoAnswerError
 from exactgibbs.report.abridging import Abridger, Cell, Table, left_out
-
-NO_ANSWER = (
-    NeedsValuesError,
-    NoLimitError,
-    NoSuchThingError,
-    NotUniqueError,
-    OutsideRegionError,
-    TooLargeError,
-    UndecidedError,
-    UndefinedSliceError,
-)
-"""The errors of a fair question that has no answer. Any other error is bad input."""
 
 _LONGEST_FORMULA = 600
 
@@ -55,24 +34,21 @@ class Tone(StrEnum):
     NOTICE = "notice"
 
 
-@dataclass(frozen=True)
-class Paragraph:
+class Paragraph(NamedTuple):
     """Pieces of text and SymPy values, to be written one after another."""
 
     parts: tuple[Entry, ...]
     tone: Tone = Tone.PLAIN
 
 
-@dataclass(frozen=True)
-class Captioned:
+class Captioned(NamedTuple):
     """A table under a line that says what it holds."""
 
     caption: str
     grid: Grid
 
 
-@dataclass(frozen=True)
-class Beside:
+class Beside(NamedTuple):
     """Tables side by side, under one caption. Only a page has room for those that are detail."""
 
     caption: str
@@ -84,16 +60,14 @@ class Drawing(Protocol):
     def render(self, format: str) -> bytes: ...
 
 
-@dataclass(frozen=True)
-class Figure:
+class Figure(NamedTuple):
     """A plot, which is drawn only by a format that can show it."""
 
     caption: str
     draw: Callable[[], Drawing]
 
 
-@dataclass(frozen=True)
-class Style:
+class Style(NamedTuple):
     """What all the sections of a report share."""
 
     abridger: Abridger
@@ -230,7 +204,7 @@ class Section:
             self.style.progress(stage)
         try:
             yield part
-        except NO_ANSWER as error:
+        except NoAnswerError as error:
             part.unavailable(str(error))
 
     def flattened(
@@ -248,8 +222,7 @@ class Section:
                 yield from block.tables
 
 
-@dataclass(frozen=True)
-class Heading:
+class Heading(NamedTuple):
     """The start of a section, at depth 1, 2 or 3."""
 
     title: str

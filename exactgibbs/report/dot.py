@@ -8,13 +8,13 @@ from contextlib import suppress
 from exactgibbs.chains.chain import MarkovChain
 from exactgibbs.display import PLAIN, label_text
 from exactgibbs.display.formatting import Entry
-from exactgibbs.errors import excerpt
+from exactgibbs.errors import NoAnswerError, excerpt
 from exactgibbs.gibbs.model import Model
 from exactgibbs.gibbs.networks.factor_graph import FactorGraph
 from exactgibbs.gibbs.obstructions import Move
 from exactgibbs.gibbs.pair import table_order
 from exactgibbs.report import palette
-from exactgibbs.report.document import NO_ANSWER, Style
+from exactgibbs.report.document import Style
 
 _OPENING = (
     "rankdir=LR",
@@ -56,7 +56,7 @@ def _transitions(chain: MarkovChain, style: Style) -> Iterator[str]:
 
 
 def _blamed(model: Model) -> list[Move]:
-    with suppress(*NO_ANSWER):
+    with suppress(NoAnswerError):
         return [move for found in model.compatibility().obstructions for move in found.moves]
     return []
 

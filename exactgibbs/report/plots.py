@@ -14,11 +14,10 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 from exactgibbs.chains.chain import MarkovChain
-from exactgibbs.errors import ExactGibbsError, InputError, listing
+from exactgibbs.errors import ExactGibbsError, InputError, NoAnswerError, listing
 from exactgibbs.files import write_atomically
 from exactgibbs.gibbs.model import Model
 from exactgibbs.questions.request import Request
-from exactgibbs.report.document import NO_ANSWER
 
 if TYPE_CHECKING:
     from exactgibbs.algebra.regions.assumptions import Assumptions
@@ -125,7 +124,7 @@ def overview(subject: Model | MarkovChain, request: Request | None = None) -> Pl
     for make in makers:
         try:
             drawn.append(make())
-        except NO_ANSWER as error:
+        except NoAnswerError as error:
             reason = error
     if not drawn:
         raise reason

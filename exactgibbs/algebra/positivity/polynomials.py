@@ -66,9 +66,6 @@ class Factor:
     def __len__(self) -> int:
         return len(self.polynomial)
 
-    def __repr__(self) -> str:
-        return str(self.polynomial)
-
     @property
     def alone(self) -> Product:
         return Product(fmpq(1), ((self, 1),))

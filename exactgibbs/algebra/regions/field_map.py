@@ -68,8 +68,6 @@ class FieldMap:
 
     def weights(self, weights: Iterable[Weight]) -> list[Weight]:
         """Weights of the target that are in the same proportions as the images."""
-        if self.changes_nothing:
-            return list(weights)
         return self.target.clear([self(weight) for weight in weights])[0]
 
     def constraint(self, constraint: Constraint) -> Constraint:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from itertools import islice
 
 import numpy as np
@@ -20,7 +20,7 @@ from exactgibbs.chains.enclosures.fixed_point import Bounded, Bounds, Estimate
 from exactgibbs.chains.enclosures.refinement import remembered
 from exactgibbs.chains.grammar import NamedEvents
 from exactgibbs.chains.states import Event, Listed, States
-from exactgibbs.chains.values import SHOWN
+from exactgibbs.chains.values import ByState
 from exactgibbs.display import Grid
 from exactgibbs.errors import InputError, UndecidedError
 from exactgibbs.tables.table import Labels, read_labels
@@ -63,7 +63,7 @@ def exactly(value: int, digits: int) -> Enclosure:
     return Enclosure(fmpq(value), fmpq(value), digits)
 
 
-class EnclosedValues(Mapping[Hashable, Enclosure]):
+class EnclosedValues(ByState[Enclosure]):
     """An immutable mapping from every state to an `Enclosure`. Any other key is a `KeyError`.
 
     >>> ruin.enclosed(4).hitting_probabilities(3)
@@ -79,22 +79,8 @@ class EnclosedValues(Mapping[Hashable, Enclosure]):
     def __init__(self, space: States, digits: int, number_at: Callable[[int], Enclosure]) -> None:
         self.space, self.digits, self._number_at = space, digits, number_at
 
-    @property
-    def variables(self) -> dict[str, Labels]:
-        """The values of each variable, if the states are made of variables."""
-        return dict(self.space.variables)
-
     def __getitem__(self, state: Hashable) -> Enclosure:
         return self._number_at(self.space.index(state))
-
-    def __iter__(self) -> Iterator[Hashable]:
-        return iter(self.space.labels)
-
-    def __len__(self) -> int:
-        return self.space.count
-
-    def __contains__(self, state: object) -> bool:
-        return state in self.space
 
     def grid(self, most: int | None = None) -> Grid:
         """The proven digits as a labelled table, cut to at most so many rows."""
@@ -106,12 +92,6 @@ class EnclosedValues(Mapping[Hashable, Enclosure]):
         note = f"{len(shown):,} of {states.count:,} states shown"
         rows = list(map(states.label, shown))
         return Grid(cells, rows, [self._heading], corner, note if len(rows) < states.count else "")
-
-    def __repr__(self) -> str:
-        return self.grid(SHOWN).text()
-
-    def _repr_html_(self) -> str:
-        return self.grid(SHOWN).html()
 
 
 def solved_values(

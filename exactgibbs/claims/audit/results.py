@@ -9,7 +9,8 @@ from pathlib import Path
 
 from exactgibbs.chains.checking import Check, Mismatch
 from exactgibbs.claims.audit.agreement import Agreement, Position, Truths
-from exactgibbs.display import preformatted, printable
+from exactgibbs.display import printable
+from exactgibbs.display.showing import InWords
 from exactgibbs.errors import counted
 from exactgibbs.tables import Table
 
@@ -83,7 +84,7 @@ class AuditedTable:
 
 
 @dataclass(frozen=True, repr=False)
-class Audit:
+class Audit(InWords):
     """The tables of a paper, in order. It is true when none of them fails."""
 
     path: Path
@@ -117,9 +118,6 @@ class Audit:
         judged = f"{counted(hold, 'holds', 'hold')}, {counted(fail, 'fails', 'fail')}"
         return f"{found}, {judged}, {others:,} unexplained"
 
-    def __repr__(self) -> str:
+    def _summary(self) -> str:
         lines = [printable(f"{self.path.name}: {self.summary}"), *map(repr, self.tables)]
         return "\n".join(lines + [printable(f"note: {note}") for note in self.notes])
-
-    def _repr_html_(self) -> str:
-        return preformatted(repr(self))

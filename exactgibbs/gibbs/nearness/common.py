@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from exactgibbs.budget import require
 from exactgibbs.chains.distribution import Distribution
 from exactgibbs.chains.vectors import Vector, mixture, normalised
-from exactgibbs.display import preformatted
+from exactgibbs.display.showing import InWords
 from exactgibbs.errors import GIVE_FRACTIONS, GIVE_VALUES, NeedsValuesError, advice, listing
 from exactgibbs.gibbs.compatibility import examine
 from exactgibbs.gibbs.system import KernelSystem
@@ -15,7 +15,7 @@ from exactgibbs.gibbs.system import KernelSystem
 _MOST_STATES_SHOWN = 2**12
 
 
-class Answer(ABC):
+class Answer(InWords, ABC):
     """An answer that can check itself, shown as a few lines and then its joint."""
 
     def __init__(self, system: KernelSystem, question: str) -> None:
@@ -38,21 +38,9 @@ class Answer(ABC):
     def verify(self) -> bool:
         """Check the joint from the definitions, and any proof that none is better."""
 
-    @abstractmethod
-    def _summary(self) -> str:
-        """The answer in words."""
-
-    @property
-    def _shown(self) -> list[Distribution]:
+    def _tables(self) -> list[Distribution]:
         small = self._system.space.size <= _MOST_STATES_SHOWN
         return [self.joint] if small and self.joint is not None else []
-
-    def __repr__(self) -> str:
-        return "\n".join([self._summary(), *map(repr, self._shown)])
-
-    def _repr_html_(self) -> str:
-        tables = "".join(joint._repr_html_() for joint in self._shown)
-        return preformatted(self._summary()) + tables
 
 
 def require_small_program(system: KernelSystem) -> None:

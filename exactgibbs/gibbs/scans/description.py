@@ -6,7 +6,7 @@ A new scan is a subclass of `Scan` in a file of its own, and a row of `SCAN_KIND
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from exactgibbs.chains.arguments import as_list
@@ -84,13 +84,11 @@ class ScanDescription:
     def read(
         cls,
         system: KernelSystem,
-        scan: ScanDescription | str | Sequence[str] | None,
+        scan: str | Sequence[str] | None,
         weights: ScanWeights = None,
         update: UpdateChoice = None,
     ) -> ScanDescription:
         """A scan as people name it: a kind, an order of names, `"X2,X1"`, or `"T121"`."""
-        if isinstance(scan, ScanDescription):
-            return scan if scan.update is not None else replace(scan, update=update)
         if isinstance(scan, str) and (kind := "-".join(scan.lower().split())) in SCAN_KINDS:
             return cls(kind, weights=weights, update=update)
         order = _order_in(system, scan) if isinstance(scan, str) else scan

@@ -6,15 +6,8 @@ import base64
 from collections.abc import Iterator
 
 from exactgibbs.display import HTML, NOT_MATH
-from exactgibbs.report.document import (
-    NO_ANSWER,
-    Beside,
-    Captioned,
-    Figure,
-    Heading,
-    Paragraph,
-    Section,
-)
+from exactgibbs.errors import NoAnswerError
+from exactgibbs.report.document import Beside, Captioned, Figure, Heading, Paragraph, Section
 from exactgibbs.report.plots import MissingExtraError
 
 _STYLE = """
@@ -86,7 +79,7 @@ def _pieces(document: Section) -> Iterator[str]:
             case Figure(caption, draw):
                 try:
                     image = base64.b64encode(draw().render("svg")).decode()
-                except (MissingExtraError, *NO_ANSWER) as error:
+                except (MissingExtraError, NoAnswerError) as error:
                     yield f'<p class="note">{HTML(f"No plot here: {error}.")}</p>'
                 else:
                     source = f"data:image/svg+xml;base64,{image}"

@@ -10,13 +10,13 @@ import sympy
 from exactgibbs.algebra.regions.throughout import answers_by_piece
 from exactgibbs.budget import timed
 from exactgibbs.chains.chain import MarkovChain
-from exactgibbs.errors import UndecidedError
+from exactgibbs.errors import NoAnswerError, UndecidedError
 from exactgibbs.gibbs.model import Model
 from exactgibbs.questions.adapters import LabelledMatrix
 from exactgibbs.questions.catalogue import QUESTIONS, Kind, Question
 from exactgibbs.questions.inquiry import Answer, Inquiry
 from exactgibbs.report.abridging import Abridger, Table, Values
-from exactgibbs.report.document import NO_ANSWER, Section, Tone
+from exactgibbs.report.document import Section, Tone
 from exactgibbs.report.sections import eigenvalues
 
 
@@ -28,7 +28,7 @@ def answers(section: Section, inquiry: Inquiry, questions: Iterable[Question]) -
                 answer(part, inquiry, question.name)
                 if inquiry.scan is not None or not isinstance(inquiry.subject, Model):
                     part.qualify(inquiry.chain.valid_where)
-            except NO_ANSWER as error:
+            except NoAnswerError as error:
                 section.facts[question.name] = part.facts = {}
                 part.unavailable(str(error), question.title)
 

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 
-from exactgibbs.algebra.names import fresh_symbol
 from exactgibbs.display import as_text
 from exactgibbs.display.formatting import Entry
-from exactgibbs.gibbs.efficiency import group_text
+from exactgibbs.gibbs.efficiency import alike, free_weights, group_text
 from exactgibbs.gibbs.orders import Key
 from exactgibbs.gibbs.pair import table_order
 from exactgibbs.questions.inquiry import Inquiry
@@ -55,9 +54,6 @@ def efficiency(section: Section, inquiry: Inquiry) -> None:
     if (means := [cost.mean_every_update for cost in costs]) != columns["mean"]:
         columns["mean (every update)"] = means
     rows = dict(zip(comparison, zip(*columns.values(), strict=True), strict=True))
-    groups: dict[Hashable, list[Key]] = {}
-    for key, row in rows.items():
-        groups.setdefault(key if isinstance(key, str) else row, []).append(key)
 
     def table(lines: Sequence[Sequence[Key]]) -> Table:
         labels = list(map(group_text, lines))
@@ -67,7 +63,7 @@ def efficiency(section: Section, inquiry: Inquiry) -> None:
     section.show(
         "The function's mean and asymptotic variance, with all costs counted in updates. It is "
         "recorded once a step, or else after every update:",
-        table(list(groups.values())),
+        table(alike(rows)),
     )
 
 
@@ -76,10 +72,9 @@ def best_weight(section: Section, inquiry: Inquiry) -> None:
     function, weights, update = map(inquiry.argument, ("function", "weights", "update"))
     name = "The best value of the weights' parameter"
     if weights is None and len(model.names) == 2:
-        engine = model.random_scan(update=update).engine
-        taken = engine.with_function(function, engine.generic.classes[0])[0].field.parameters
-        (first, second), beta = table_order(model.system), fresh_symbol("beta", taken)
-        weights, name = {first: beta, second: 1 - beta}, f"The best probability of updating {first}"
+        order = table_order(model.system)
+        weights = dict(zip(order, free_weights(model.system, function, update), strict=True))
+        name = f"The best probability of updating {order[0]}"
     elif weights is None and len(model.names) > 2:
         section.say(f"w1, w2, ... are the probabilities of updating {in_words(model.names[:-1])}.")
     best = model.best_scan_weight(function, weights, update=update)

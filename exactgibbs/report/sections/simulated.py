@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from exactgibbs.chains.chain import MarkovChain
 from exactgibbs.chains.simulation import estimate_classes, estimate_law
 from exactgibbs.errors import counted
@@ -16,7 +14,7 @@ _MOST_STARTS = 200
 
 def estimates(section: Section, inquiry: Inquiry) -> None:
     chain, request = inquiry.chain, inquiry.request
-    section.style = replace(section.style, digits=section.style.digits or 4)
+    section.style = section.style._replace(digits=section.style.digits or 4)
     section.record(seed=request.seed)
     section.say(f"These are estimates, from the seed {request.seed}, and can be wrong.")
     if len(chain.states) <= _MOST_STARTS or not section.abridger.shortens:
