@@ -13,6 +13,7 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, fields, replace
 
+from exactgibbs.contexts import setting
 from exactgibbs.errors import (
     InputError,
     Remedy,
@@ -64,11 +65,8 @@ def limits(**changes: float) -> Iterator[Limits]:
             raise InputError(f"there is no limit {name!r}; the limits are {listing(names)}")
         if not isinstance(value, int | float) or not value > 0:
             raise InputError(f"the limit {name} must be a positive number, not {value!r}")
-    token = _limits.set(replace(_limits.get(), **changes))
-    try:
-        yield _limits.get()
-    finally:
-        _limits.reset(token)
+    with setting(_limits, replace(_limits.get(), **changes)) as changed:
+        yield changed
 
 
 def current_limits() -> Limits:

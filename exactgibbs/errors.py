@@ -3,12 +3,14 @@
 import json
 import math
 import re
-from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from difflib import get_close_matches
 from itertools import islice
 from typing import NamedTuple
+
+from exactgibbs.contexts import setting
 
 
 class ExactGibbsError(Exception):
@@ -95,14 +97,9 @@ GIVE_FRACTIONS = "replace roots and exponentials by fractions"
 _flags: ContextVar[Collection[str] | None] = ContextVar("flags", default=None)
 
 
-@contextmanager
-def command_line(flags: Collection[str]) -> Iterator[None]:
+def command_line(flags: Collection[str]) -> AbstractContextManager[object]:
     """Word all advice for a command that has these flags, and not for Python."""
-    token = _flags.set(flags)
-    try:
-        yield
-    finally:
-        _flags.reset(token)
+    return setting(_flags, flags)
 
 
 def advice(*remedies: Remedy | str) -> str:

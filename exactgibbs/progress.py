@@ -8,9 +8,11 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, TypeVar
+
+from exactgibbs.contexts import setting
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -29,14 +31,9 @@ def hidden(share: float, words: str) -> None:
     """The display that shows nothing."""
 
 
-@contextmanager
-def shown_by(display: Display) -> Iterator[None]:
+def shown_by(display: Display) -> AbstractContextManager[object]:
     """Send the progress of the calls inside the block to this display, and draw no bar."""
-    token = _display.set(display)
-    try:
-        yield
-    finally:
-        _display.reset(token)
+    return setting(_display, display)
 
 
 @contextmanager

@@ -62,10 +62,8 @@ def _minor(rows: Sequence[Polynomials], columns: Sequence[int]) -> fmpq_mpoly:
     first, *rest = rows
     if not rest:
         return first[columns[0]]
-    return sum(
-        (-1) ** i * first[j] * _minor(rest, [other for other in columns if other != j])
-        for i, j in enumerate(columns)
-    )
+    minors = (_minor(rest, [other for other in columns if other != j]) for j in columns)
+    return sum((-1) ** i * first[columns[i]] * minor for i, minor in enumerate(minors))
 
 
 def _coordinates(

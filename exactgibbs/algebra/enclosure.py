@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from fractions import Fraction
 from typing import NoReturn, TypeAlias
 
@@ -27,8 +27,6 @@ class Enclosure:
     >>> wet, wet.lower < sympy.Rational(2, 7) < wet.upper, wet < 1 - wet
     (0.285714, True, True)
     """
-
-    __slots__ = ("digits", "high", "low")
 
     def __init__(self, low: fmpq, high: fmpq, digits: int) -> None:
         self.low, self.high = low, high
@@ -103,9 +101,6 @@ class Enclosure:
             return bool(self.lower <= number <= self.upper)
         other = self._beside(number)
         return bool(self.low <= other.low and other.high <= self.high)
-
-    def __reduce__(self) -> tuple[Callable[..., Enclosure], tuple[object, ...]]:
-        return Enclosure, (self.low, self.high, self.digits)
 
     # Arithmetic
 
@@ -218,9 +213,6 @@ class Infinite(Enclosure):
 
     def __float__(self) -> float:
         return math.inf
-
-    def __reduce__(self) -> tuple[Callable[..., Enclosure], tuple[object, ...]]:
-        return Infinite, ()
 
 
 def largest(numbers: Iterable[Enclosure]) -> Enclosure:

@@ -111,10 +111,8 @@ class Field(ABC):
         denominators = [element.denominator for element in elements]
         common = self.lcm(denominators)
         self.require_room(len(elements), common)
-        return [
-            self.reduce(element.numerator * self.divide(common, denominator))
-            for element, denominator in zip(elements, denominators, strict=True)
-        ], common
+        factors = zip(elements, (self.divide(common, d) for d in denominators), strict=True)
+        return [self.reduce(element.numerator * factor) for element, factor in factors], common
 
     def key(self, weight: Weight) -> Hashable:
         """What stands for a weight in a dictionary. Polynomials cannot be hashed."""

@@ -30,10 +30,15 @@ def characteristic_weights(
         lifted[k][k] += x * field.polynomial(total).project_to_context(ring)
     with timed():
         determinant: fmpq_mpoly = by_fraction_free_elimination(lifted).denominator
-    terms: list[dict[tuple[int, ...], fmpq]] = [{} for _ in range(len(rows) + 1)]
-    for exponents, coefficient in determinant.terms():
+    return [field.reduce(part) for part in _by_last_variable(field, determinant)]
+
+
+def _by_last_variable(field: FunctionField, polynomial: fmpq_mpoly) -> list[fmpq_mpoly]:
+    """The coefficients, constant first, of a polynomial in one variable more than the field has."""
+    terms: list[dict[tuple[int, ...], fmpq]] = [{} for _ in range(polynomial.degrees()[-1] + 1)]
+    for exponents, coefficient in polynomial.terms():
         terms[exponents[-1]][exponents[:-1]] = coefficient
-    return [field.reduce(field.ring.from_dict(part)) for part in terms]
+    return list(map(field.ring.from_dict, terms))
 
 
 def _modular(rows: Sequence[Sequence[Weight]], totals: Sequence[Weight]) -> list[Weight]:
@@ -116,14 +121,7 @@ def irreducible_parts(
         for k, weight in enumerate(coefficients)
         for exponents, c in field.polynomial(weight).terms()
     }
-    whole, factors = ring.from_dict(terms), []
+    whole = ring.from_dict(terms)
     with timed():
         found = irreducible_factors(whole, field.numbers.root) if field.theta else whole.factor()[1]
-    for factor, multiplicity in found:
-        parts = [
-            field.ring.from_dict({e[:-1]: c for e, c in factor.terms() if e[-1] == k})
-            for k in range(factor.degrees()[-1] + 1)
-        ]
-        if len(parts) > 1:
-            factors.append((parts, int(multiplicity)))
-    return factors
+    return [(_by_last_variable(field, f), int(count)) for f, count in found if f.degrees()[-1]]

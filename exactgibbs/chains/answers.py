@@ -99,10 +99,8 @@ def mean_first_passage_times(engine: Engine) -> sympy.ImmutableMatrix:
         z, law = fundamental_rows(engine), engine.stationary()
         returns = {v: field.quotient(law.total, law.weights[v]) for v in indices}
         own = {v: z[v].value(field, v) for v in indices}
-        cells = [
-            [field.to_sympy((own[v] - z[u].value(field, v)) * returns[v]) for v in indices]
-            for u in indices
-        ]
+        times = ([(own[v] - z[u].value(field, v)) * returns[v] for v in indices] for u in indices)
+        cells = [list(map(field.to_sympy, row)) for row in times]
     else:
         columns = [hitting_times([v], engine).values() for v in indices]
         cells = list(map(list, zip(*columns, strict=True)))

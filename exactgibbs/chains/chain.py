@@ -313,11 +313,9 @@ class MarkovChain:
         >>> weather.rewards
         {}
         """
-        label = self.engine.states.label
-        return {
-            name: {label(u): amount for u, amount in reward.per_step().items()}
-            for name, reward in self.engine.annotations.rewards.items()
-        }
+        label, models = self.engine.states.label, self.engine.annotations.rewards
+        per_step = {name: reward.per_step() for name, reward in models.items()}
+        return {name: {label(u): paid[u] for u in paid} for name, paid in per_step.items()}
 
     @constant
     def matrix(self) -> sympy.ImmutableMatrix:

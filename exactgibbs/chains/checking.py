@@ -241,11 +241,8 @@ def compare(title: str, table: Table, exact: Exact) -> Check:
         check = Check(title, (Mismatch("shape", next(shapes), next(shapes)),))
     else:
         values = ((i, j, cell, exact.value(i, j)) for i, j, cell in pairs)
-        wrong = (
-            Mismatch.of(exact.place(i, j), cell, value)
-            for i, j, cell, value in values
-            if not cell.fits(value, exact.region)
-        )
+        misfits = ((i, j, cell, x) for i, j, cell, x in values if not cell.fits(x, exact.region))
+        wrong = (Mismatch.of(exact.place(i, j), cell, x) for i, j, cell, x in misfits)
         check = Check(title, tuple(wrong), count=table.shape[0] * table.shape[1])
     return check.hinting(_hints(table, exact))
 

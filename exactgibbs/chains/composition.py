@@ -25,10 +25,8 @@ def compose(field: Field, factors: Sequence[Rows]) -> Rows:
     for rows in reversed(factors[:-1]):  # From the right, each row is a sum of a few long ones.
         totals = {u: row.total for u, row in product.items()}
         weights = {u: row.weights for u, row in product.items()}
-        product = {
-            u: combination(row.over(field, totals), weights).reduced(field)
-            for u, row in rows.items()
-        }
+        sums = {u: combination(row.over(field, totals), weights) for u, row in rows.items()}
+        product = {u: row.reduced(field) for u, row in sums.items()}
     return product
 
 
@@ -45,8 +43,5 @@ def _in_machine_integers(factors: Sequence[Rows], scales: Sequence[int]) -> Rows
         matrices.append(csr_array((values, (sources, targets)), shape=(size, size), dtype="int64"))
     product, total = reduce(matmul, matrices), math.prod(scales)
     columns, values = product.indices.tolist(), product.data.tolist()
-    spans = {u: slice(*product.indptr[u : u + 2]) for u in factors[0]}
-    return {
-        u: Vector(dict(zip(columns[span], values[span], strict=True)), total)
-        for u, span in spans.items()
-    }
+    spans = ((u, slice(*product.indptr[u : u + 2])) for u in factors[0])
+    return {u: Vector(dict(zip(columns[s], values[s], strict=True)), total) for u, s in spans}

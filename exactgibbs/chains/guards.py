@@ -204,10 +204,8 @@ class _Boundary:
         """The moves, but for those from a state at which the chain is stopped."""
         factors = {text: self._factors_of(weight) for text, weight in self._weights.items()}
         stop, none = set(self._stop or ()), frozenset[int]()
-        return [
-            {} if u in stop else {v: factors.get(str(weight), none) for v, weight in row.items()}
-            for u, row in enumerate(self._matrix.rows)
-        ]
+        rows = ({} if u in stop else row for u, row in enumerate(self._matrix.rows))
+        return [{v: factors.get(str(weight), none) for v, weight in row.items()} for row in rows]
 
     @cached_property
     def _cuts(self) -> dict[Factors, set[int]]:

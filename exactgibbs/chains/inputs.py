@@ -158,10 +158,7 @@ def _matched(rows: Labels, columns: Labels) -> tuple[Labels, list[int]]:
     """The states, and the state of each column. `to_up` and R's `X1` are `from_up` and `1`."""
     if places := places_among(columns, rows):
         return rows, places
-    bare_rows, bare_columns = (
-        tuple(_SIDE_MARK.sub("", label) if isinstance(label, str) else label for label in side)
-        for side in (rows, columns)
-    )
+    bare_rows, bare_columns = tuple(map(_unmarked, rows)), tuple(map(_unmarked, columns))
     if places := places_among(bare_columns, bare_rows):
         return bare_rows, places
     known = set(map(label_text, rows))
@@ -172,6 +169,10 @@ def _matched(rows: Labels, columns: Labels) -> tuple[Labels, list[int]]:
         f"the columns of the matrix are labelled {listing(columns)}, and should be {listing(rows)}"
         + advice(passing("header", False, " if that line is a title"))
     )
+
+
+def _unmarked(label: Hashable) -> Hashable:
+    return _SIDE_MARK.sub("", label) if isinstance(label, str) else label
 
 
 def _no_row(states: Sequence[object]) -> InputError:

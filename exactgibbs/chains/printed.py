@@ -189,10 +189,8 @@ class Printed(NamedTuple):
         """A range fits if some value in it does. An enclosure must be narrow enough to tell."""
         if self.value is sympy.oo:
             return False
-        ends = [
-            [_has_sign(end, bound, signs, EVERYWHERE) for end in Range.of(exact)]
-            for signs, bound in self._conditions(cut)
-        ]
+        ours, wanted = Range.of(exact), self._conditions(cut)
+        ends = [[_has_sign(x, bound, signs, EVERYWHERE) for x in ours] for signs, bound in wanted]
         if not all(map(any, ends)):
             return False
         if isinstance(exact, Range) or all(map(all, ends)):

@@ -17,7 +17,7 @@ from exactgibbs.chains.arguments import Function
 from exactgibbs.chains.engine import Engine
 from exactgibbs.chains.transitions import Matrix
 from exactgibbs.chains.values import StateValues
-from exactgibbs.chains.vectors import Vector
+from exactgibbs.chains.vectors import Vector, sparse_row
 from exactgibbs.display import label_text
 from exactgibbs.errors import InputError, OutsideRegionError
 
@@ -36,11 +36,9 @@ def time_variances(goal: Sequence[int], engine: Engine) -> StateValues:
     means, scale = mass.expanded()
     steps = {u: 2 * mean - scale for u, mean in means.items()}
     [squares] = matrix.expected_sums(sorted(means), [steps])
-    weights = {
-        u: field.reduce(squares.weights[u] * scale - mean * mean * squares.total)
-        for u, mean in means.items()
-    }
-    variances = Vector({u: w for u, w in weights.items() if w}, squares.total * scale * scale)
+    spreads = (squares.weights[u] * scale - m * m * squares.total for u, m in means.items())
+    weights = sparse_row(means, list(map(field.reduce, spreads)))
+    variances = Vector(weights, squares.total * scale * scale)
     return engine.values(variances.reduced(field), infinite)
 
 

@@ -220,10 +220,8 @@ class Matrix:
         for part, column in zip(known, columns, strict=True):
             weights = dict(zip(system.unknowns, column, strict=True))
             if self.representatives:
-                weights = {
-                    u: self.field.reduce(weights[self.representatives[u]] + total * part.get(u, 0))
-                    for u in inside
-                }
+                shared = ((u, weights[self.representatives[u]]) for u in inside)
+                weights = {u: self.field.reduce(w + total * part.get(u, 0)) for u, w in shared}
             sums.append(Vector({u: weight for u, weight in weights.items() if weight}, total))
         return sums
 
@@ -269,10 +267,8 @@ def _plus(ratios: dict[int, Ratio], amounts: Sparse) -> dict[int, Ratio]:
     if not amounts:
         return ratios
     whole = {id(amount): (amount, 1) for amount in amounts.values()}
-    added = {
-        u: (ratios[u][0] + ratios[u][1] * amounts[u], ratios[u][1])
-        for u in ratios.keys() & amounts.keys()
-    }
+    both = ((u, *ratios[u]) for u in ratios.keys() & amounts.keys())
+    added = {u: (top + bottom * amounts[u], bottom) for u, top, bottom in both}
     ratios.update(zip(amounts, map(whole.__getitem__, map(id, amounts.values())), strict=True))
     ratios.update(added)
     return ratios

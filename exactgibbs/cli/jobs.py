@@ -22,6 +22,7 @@ from exactgibbs.gibbs.subjects import Subject
 from exactgibbs.progress import shown_by
 from exactgibbs.questions.inquiry import Inquiry
 from exactgibbs.report import Format, Report, Request, plots
+from exactgibbs.report.formats.as_text import WIDTH
 from exactgibbs.tables.options import TABLE_OPTIONS
 
 if TYPE_CHECKING:
@@ -135,14 +136,9 @@ def working(output: Output) -> Iterator[Stage]:
 
 
 def rendered(written: Report, output: Output, stage: Stage | None = None) -> str:
-    layout = {} if output.output else {"width": terminal.width()}
-    return written.render(
-        output.chosen_format,
-        digits=output.digits,
-        everything=output.everything,
-        progress=stage,
-        **layout,
-    )
+    width = WIDTH if output.output else terminal.width()
+    render = partial(written.render, digits=output.digits, everything=output.everything)
+    return render(output.chosen_format, width=width, progress=stage)
 
 
 def deliver(text: str, output: Output) -> None:

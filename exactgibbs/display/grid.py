@@ -75,10 +75,8 @@ class Grid:
 
     def strings(self, digits: int | None = None, markup: Markup = PLAIN) -> list[list[str]]:
         """The header and the rows, as plain text or in some markup."""
-        body = [
-            [markup(label_text(label)), *(markup(cell, digits) for cell in row)]
-            for label, row in zip(self.rows, self.cells, strict=True)
-        ]
+        rows = zip(map(markup, map(label_text, self.rows)), self.cells, strict=True)
+        body = [[label, *(markup(cell, digits) for cell in row)] for label, row in rows]
         for i, j in self.marked:
             body[i][j + 1] = markup.emphasis % body[i][j + 1]
         return [[markup(self.corner), *(markup(label_text(c)) for c in self.columns)], *body]

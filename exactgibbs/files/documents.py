@@ -36,16 +36,15 @@ def parse_toml(text: str) -> Document:
     if _DEEP_KEY.search(text):
         raise _too_deep()
     try:
-        return _shallow(tomllib.loads(text, parse_float=lambda x: Unquoted(x.replace("_", ""))))
+        document = tomllib.loads(text, parse_float=lambda x: Unquoted(x.replace("_", "")))
     except RecursionError:
         raise _too_deep() from None
     except tomllib.TOMLDecodeError as error:
         line = re.search(r"at line (\d+)", str(error))
         raise _malformed("TOML", str(error), text, int(line[1]) if line else 0) from None
-    except InputError:
-        raise
     except ValueError:
         raise InputError("a whole number of over 4,300 digits must stand in quotes") from None
+    return _shallow(document)
 
 
 def parse_json(text: str) -> Document:

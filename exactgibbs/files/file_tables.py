@@ -74,10 +74,11 @@ class FileTables:
         find = LabelFinder(columns, f"the columns of {name}")
         found, given = LabelFinder(rows, f"the rows of {name}")(written), written.values()
         lines = [list(row.values()) if type(row) is dict else as_cells(row, name) for row in given]
-        return {
-            label: dict(zip(find(row), cells, strict=True)) if type(row) is dict else cells
-            for label, row, cells in zip(found, given, self.rows(lines), strict=True)
-        }
+        pairs = zip(given, self.rows(lines), strict=True)
+        read = (
+            dict(zip(find(row), x, strict=True)) if type(row) is dict else x for row, x in pairs
+        )
+        return dict(zip(found, read, strict=True))
 
     def transitions(
         self, moves: list[object], states: Labels | None, first: int

@@ -6,6 +6,7 @@ from itertools import combinations
 from exactgibbs.budget import require
 from exactgibbs.gibbs.compatibility import EVERY_CLASS_CONSISTENT, verdict_of
 from exactgibbs.gibbs.kernel import Kernel
+from exactgibbs.gibbs.networks.factor_tables import merged_scopes
 from exactgibbs.gibbs.obstructions import Loop, Obstruction
 from exactgibbs.gibbs.system import KernelSystem
 
@@ -28,15 +29,7 @@ def minimal_conflict(system: KernelSystem, obstruction: Obstruction) -> Sequence
     require("states", 2 ** len(kept), "the search for a smaller conflict")
     for size in range(1, len(kept) - 1):
         for subset in combinations(kept, size):
-            if _are_linked(subset) and conflicts(subset):
+            # If shared variables did not join them all, one part alone would conflict.
+            if len(merged_scopes(k.targets + k.given for k in subset)) == 1 and conflicts(subset):
                 return subset
     return kept
-
-
-def _are_linked(kernels: Sequence[Kernel]) -> bool:
-    """Whether shared variables join them all. If not, one part alone would conflict."""
-    reached, *left = ({*kernel.targets, *kernel.given} for kernel in kernels)
-    while joining := [scope for scope in left if scope & reached]:
-        reached = reached.union(*joining)
-        left = [scope for scope in left if scope not in joining]
-    return not left

@@ -48,10 +48,8 @@ def read_conditionals(
     if states is not None:
         space = narrowed(space, set(map(space.index, _as_tuples(states))))
     reader, normalize = Reader(options.get("max_denominator")), options.get("normalize", False)
-    kernels = [
-        Kernel(c.name, space, *positions_of(c, space), read_slices(c, space, reader, normalize))
-        for c in conditionals
-    ]
+    tables = ((c, read_slices(c, space, reader, normalize)) for c in conditionals)
+    kernels = [Kernel(c.name, space, *positions_of(c, space), slices) for c, slices in tables]
     region = reader.finish(options.get("assume"))
     for conditional, kernel in zip(conditionals, kernels, strict=True):
         if not (normalize or conditional.normalize):

@@ -129,10 +129,8 @@ class Kernel:
     @cached_property
     def rows(self) -> list[Vector]:
         index = self.fibre_index
-        by_fibre = [
-            Vector(sparse_row(index.members(fibre), row.weights), row.total)
-            for fibre, row in enumerate(self.fibres)
-        ]
+        slices = zip(map(index.members, range(index.count)), self.fibres, strict=True)
+        by_fibre = [Vector(sparse_row(states, row.weights), row.total) for states, row in slices]
         return [by_fibre[fibre] for fibre in index.fibre_of]
 
     def step(self, field: Field, law: Vector) -> Vector:

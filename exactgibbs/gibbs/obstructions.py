@@ -128,14 +128,15 @@ def obstructions_of(system: KernelSystem) -> tuple[Obstruction, ...]:
     """For each class that is not consistent, a one-way move or a loop."""
     findings = examine(system)
     if findings.classes:
-        return tuple(
-            OneWayMove(Move.of(system, *walk[0])) if len(walk) == 1 else Loop.of(system, walk)
-            for walk in findings.walks()
-        )
+        return tuple(_obstruction(system, walk) for walk in findings.walks())
     if leak := system.leak(system.kernels):
         move = Move.of(system, leak.kernel, leak.source, leak.target)
         return (DeadEnd(leak.slice_name, (move,)),)
     return (DeadEnd(system.undefined_at(0), ()),)
+
+
+def _obstruction(system: KernelSystem, walk: Walk) -> OneWayMove | Loop:
+    return OneWayMove(Move.of(system, *walk[0])) if len(walk) == 1 else Loop.of(system, walk)
 
 
 def loop_ratio(system: KernelSystem, walk: Walk) -> Element:

@@ -139,16 +139,14 @@ def of_fit(fit: Any, digits: int | None) -> tuple[str, Regression]:
             raise InputError("the fit's response is two columns of counts; fit it to the records")
         events = [level]
     columns = fit.params.__array__().reshape(len(model.exog_names), -1).T.tolist()
-    terms = [
-        () if name in ("Intercept", "const") else tuple(map(_part_of_fit, _factors_of_fit(name)))
-        for name in model.exog_names
-    ]
+    terms = list(map(_term_of_fit, model.exog_names))
     equations = (tuple(zip(terms, map(_coefficient, column), strict=True)) for column in columns)
     return target, Regression(tuple(zip(events, equations, strict=True)), digits)
 
 
-def _factors_of_fit(name: str) -> list[str]:
-    return re.findall(r"(?:\[.*?\](?=:|$)|[^:])+", name)
+def _term_of_fit(name: str) -> tuple[Part, ...]:
+    factors = re.findall(r"(?:\[.*?\](?=:|$)|[^:])+", name)
+    return () if name in ("Intercept", "const") else tuple(map(_part_of_fit, factors))
 
 
 def _part_of_fit(name: str) -> Part:

@@ -120,13 +120,12 @@ class Watch:
         return answer
 
     def _note_answer(self, name: str, answer: object, relied_on: Sequence[Proviso] = ()) -> None:
+        is_denial = name in _FOR_ALL_VALUES and answer is False and relied_on
         if isinstance(answer, Model | MarkovChain | StateValues):
             region = answer.region if isinstance(answer, StateValues) else region_of(answer)
             if region not in self.regions:
                 self.regions.append(region)
-        elif (name in _FOR_ALL_VALUES and answer is False and relied_on) or (
-            name in _OVER_A_VARIANCE and isinstance(answer, sympy.Expr)
-        ):
+        elif is_denial or (name in _OVER_A_VARIANCE and isinstance(answer, sympy.Expr)):
             self.provisos += relied_on
         elif not _is_pointwise_answer(name, answer):
             self.doubted_answers.append(name)

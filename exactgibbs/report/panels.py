@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
+from itertools import product
 from typing import NamedTuple
 
 from matplotlib.artist import Artist
@@ -86,14 +87,12 @@ def support(subject: Model | MarkovChain) -> Panel:
     _require_drawable(size_of(subject))
     result, sides = subject.compatibility(), list(subject.variables.items())
     colour = _class_colours(result.classes)
-    shapes = [
-        (corners, i, j, colour.get((x, y), palette.TRANSIENT))
-        for corners, name in zip((_UPPER, _LOWER), table_order(subject.system), strict=True)
-        for grid in [subject.grid(name)]
-        for i, x in enumerate(grid.rows)
-        for j, y in enumerate(grid.columns)
-        if grid.cells[i][j] != 0
-    ]
+    shapes = []
+    for corners, name in zip((_UPPER, _LOWER), table_order(subject.system), strict=True):
+        grid = subject.grid(name)
+        for (i, x), (j, y) in product(enumerate(grid.rows), enumerate(grid.columns)):
+            if grid.cells[i][j] != 0:
+                shapes.append((corners, i, j, colour.get((x, y), palette.TRANSIENT)))
     joints = ("has a joint" if good else "no joint" for good in result.consistent)
     names = [f"class {k}: {joint}" for k, joint in enumerate(joints, 1)]
     moves = [move for obstruction in result.obstructions for move in obstruction.moves]
@@ -105,11 +104,8 @@ def _chain_support(chain: MarkovChain) -> Panel:
     states = chain.states
     _require_drawable(len(states) ** 2)
     colour, place = _class_colours(chain.recurrent_classes), {u: k for k, u in enumerate(states)}
-    shapes = [
-        (_SQUARE, place[u], place[v], colour.get(u, palette.TRANSIENT))
-        for u in states
-        for v in chain.row(u).support
-    ]
+    moves = ((u, v) for u in states for v in chain.row(u).support)
+    shapes = [(_SQUARE, place[u], place[v], colour.get(u, palette.TRANSIENT)) for u, v in moves]
     names = [f"class {k}: period {period}" for k, period in enumerate(chain.periods, 1)]
     sides = [("from", states), ("to", states)]
     return Panel(3.8, partial(_draw_support, sides, shapes, names, [], "The possible moves"))

@@ -117,11 +117,10 @@ class Asked(NamedTuple):
         if isinstance(subject, Model) and not subject.is_pair and not request.has("update"):
             of_subject = [_KEEPING, *_OF_SUBJECTS]
         whole = [question for question in questions if _is_asked_once(question, inquiry)]
-        return cls(
-            Selection([*filter(is_asked, _OF_CHAINS)], [q for q in questions if q not in whole]),
-            Selection([*filter(is_asked, of_subject)], whole),
-            Topic.BOUNDARY in topics,
-        )
+        of_each = [question for question in questions if question not in whole]
+        of_chains = Selection([*filter(is_asked, _OF_CHAINS)], of_each)
+        once = Selection([*filter(is_asked, of_subject)], whole)
+        return cls(of_chains, once, Topic.BOUNDARY in topics)
 
 
 def _is_asked_once(question: Question, inquiry: Inquiry) -> bool:

@@ -60,12 +60,8 @@ def find_counterexample(
     outcome = Outcome(family)
     with progress_bar() as show, closing(tallies):
         for checked, met_premise, covered, failure in tallies:
-            outcome = Outcome(
-                family,
-                outcome.checked + checked,
-                outcome.met_premise + met_premise,
-                outcome.covered + covered,
-            )
+            checked, met_premise = outcome.checked + checked, outcome.met_premise + met_premise
+            outcome = Outcome(family, checked, met_premise, outcome.covered + covered)
             if callable(progress):
                 progress(outcome)
             elif progress:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import count
+from functools import partial
 from string import ascii_lowercase
 
 import sympy
@@ -65,10 +65,8 @@ def with_parameters(member: Member) -> Subject:
     Its region knows the name of every entry, also of those that are no parameter.
     """
     form = member.form
-    tables = [
-        _entries(form, slices, pattern, _letter(form, k))
-        for k, slices, pattern in zip(count(), form.slices, member.tables)
-    ]
+    letters = [_letter(form, k) for k in range(len(member.tables))]
+    tables = list(map(partial(_entries, form), form.slices, member.tables, letters))
     entries = {name: entry for table in tables for name, entry in table.items()}
     positive = [sympy.Gt(x, 0, evaluate=False) for x in entries.values() if x.free_symbols]
     subject = form.build_symbolic([list(table.values()) for table in tables], positive)

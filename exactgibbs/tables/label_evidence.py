@@ -148,13 +148,11 @@ class Evidence:
 
     def _are_probabilities(self) -> bool:
         """Whether both sides are numbers up to 1, with fractions in the corner and inside."""
+        if not (corner := cells.value(self.corner)) or corner.q == 1:
+            return False
         sides = map(cells.value, [self.corner, *self.top, *self.left])
         inside = filter(None, map(cells.value, chain(*self.inside)))
-        return (
-            not _are_whole(_numbers([self.corner]))
-            and all(x is not None and 0 <= x <= 1 for x in sides)
-            and not _are_whole(inside)
-        )
+        return all(x is not None and 0 <= x <= 1 for x in sides) and not _are_whole(inside)
 
     def _has_filler(self) -> bool:
         """Whether the corner may be the 0 or NaN of a labelled array, and not a graph's 0."""

@@ -51,11 +51,8 @@ class Table(NamedTuple):
         return self._replace(cells=cells, columns=None)
 
     def transposed(self) -> Table:
-        flipped = self._replace(
-            row_labels=self.column_labels,
-            column_labels=self.row_labels,
-            corner_names=self.corner_names[::-1],
-        )
+        down, across, names = self.column_labels, self.row_labels, self.corner_names[::-1]
+        flipped = self._replace(row_labels=down, column_labels=across, corner_names=names)
         if self.columns is None:
             return flipped._replace(cells=list(zip(*self.cells, strict=True)))
         rows = enumerate(map(zip, self.columns, self.cells))

@@ -1,7 +1,6 @@
 """Components and lumping give what a dense solve gives, and do the little work that they claim."""
 
 import random
-from functools import partial
 
 import pytest
 import sympy
@@ -63,7 +62,8 @@ def test_the_answer_solves_the_system(generators, method, make, seed):
     rng = random.Random(seed)
     field, weight = field_and_weights(rng, generators)
     system, sides = make(rng, weight)
-    assert_solves(field, system, sides, solvers.solve(field, system, sides, method))
+    with solvers.using(method):
+        assert_solves(field, system, sides, solvers.solve(field, system, sides))
 
 
 @pytest.mark.parametrize("generators", [[], ["p", "q"]], ids=str)
@@ -80,7 +80,8 @@ def test_weights_that_agree_modulo_the_prime_are_not_lumped():
     rows = [{2: 1}, {2: 1 + PRIME}, {}]
     system, sides = System(range(3), [2**40] * 3, rows), [{2: 1}]
     assert lumping.lumped(RATIONALS, system, sides, 100) is None
-    assert_solves(RATIONALS, system, sides, solvers.solve(RATIONALS, system, sides, "lumping"))
+    with solvers.using("lumping"):
+        assert_solves(RATIONALS, system, sides, solvers.solve(RATIONALS, system, sides))
 
 
 def test_equal_components_over_equal_values_are_solved_once():
@@ -114,6 +115,10 @@ def test_fractions_that_cancel_stay_short():
 )
 @pytest.mark.parametrize("side", [{0: 1}, {1: 1}])
 def test_a_closed_component_is_singular(rows, side):
-    solve = partial(solvers.solve, RATIONALS, method="components")
+
+    def solve(system, sides):
+        with solvers.using("components"):
+            return solvers.solve(RATIONALS, system, sides)
+
     with pytest.raises(ZeroDivisionError):
         solve(System(range(3), [1, 1, 1], rows), [side])

@@ -146,8 +146,12 @@ def test_a_matrix_of_distinct_symbols_is_refused(size):
 def test_a_symbolic_solve_that_would_outlast_the_budget_is_not_begun():
     rows = [[(u * v + u) % 7 + p ** (1 + (u + v * v) % 9) for v in range(90)] for u in range(90)]
     chain = eg.MarkovChain.from_weights(rows, assume="p > 0")
-    with eg.limits(seconds=5), pytest.raises(eg.TooLargeError, match="seconds"):
-        solvers.solve(chain.engine.field, _all_but_one(chain), [{0: 1}], "polynomial")
+    with (
+        eg.limits(seconds=5),
+        pytest.raises(eg.TooLargeError, match="seconds"),
+        solvers.using("polynomial"),
+    ):
+        solvers.solve(chain.engine.field, _all_but_one(chain), [{0: 1}])
 
 
 def _all_but_one(chain):

@@ -67,10 +67,8 @@ class Program:
 
     def slacks(self, unknowns: Sequence[Weight], denominator: Weight) -> list[Weight]:
         """The numerators of A x - b, for the x with these numerators."""
-        return [
-            sum(weight * unknowns[j] for j, weight in row.items()) - bound * denominator
-            for row, bound in zip(self.rows, self.bounds, strict=True)
-        ]
+        sums = (sum(weight * unknowns[j] for j, weight in row.items()) for row in self.rows)
+        return [total - bound * denominator for total, bound in zip(sums, self.bounds, strict=True)]
 
     def cost(self, point: Point) -> fmpq:
         total = sum(c * x for c, x in zip(self.costs, point.unknowns, strict=True) if c)
@@ -83,10 +81,9 @@ class Program:
 
     def point(self, basis: Basis) -> Point:
         """The solution of the tight rows. Raises `ZeroDivisionError` if they are singular."""
-        equations = (
-            {j: w for j, w in self.rows[i].items() if j in basis.unknowns} | {ONE: -self.bounds[i]}
-            for i in basis.tight
-        )
+        tight = ({**self.rows[i], ONE: -self.bounds[i]} for i in basis.tight)
+        kept = {*basis.unknowns, ONE}
+        equations = ({j: weight for j, weight in row.items() if j in kept} for row in tight)
         values = solve_square(equations, basis.unknowns)
         unknowns = [values.get(j, 0) for j in range(len(self.costs))]
         return Point(unknowns, self.slacks(unknowns, values[ONE]), values[ONE])

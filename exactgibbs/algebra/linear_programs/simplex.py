@@ -43,10 +43,8 @@ def _descend(program: Program, basis: Basis) -> Basis:
 def _edge(program: Program, basis: Basis, entering: int) -> list[Weight]:
     """How every variable changes, up to a positive factor, as one outside the basis grows."""
     count = len(program.costs)
-    pull = [
-        -row.get(entering, 0) if entering < count else int(i == entering - count)
-        for i, row in enumerate(program.rows)
-    ]
+    own = [int(i == entering - count) for i in range(len(program.rows))]
+    pull = [-row.get(entering, 0) for row in program.rows] if entering < count else own
     moved = replace(program, bounds=pull).point(basis)
     rates = moved.variables
     rates[entering] = moved.denominator
@@ -54,7 +52,5 @@ def _edge(program: Program, basis: Basis, entering: int) -> list[Weight]:
 
 
 def _exchanged(basis: Basis, variables: set[int], count: int) -> Basis:
-    return Basis(
-        basis.unknowns ^ {k for k in variables if k < count},
-        basis.tight ^ {k - count for k in variables if k >= count},
-    )
+    unknowns = {k for k in variables if k < count}
+    return Basis(basis.unknowns ^ unknowns, basis.tight ^ {k - count for k in variables - unknowns})

@@ -184,11 +184,9 @@ class Reader:
             tuple(line) if plain and _are_finite(line) else self._entries(line, partial(place, i))
             for i, line in enumerate(lines)
         ]
-        numeric = [
-            line
-            for line in dict.fromkeys(entries)
-            if plain or not any(isinstance(entry, sympy.Expr) for entry in line)
-        ]
+        numeric = list(dict.fromkeys(entries))
+        if not plain:
+            numeric = [line for line in numeric if not any(isinstance(x, sympy.Expr) for x in line)]
         precision = max(map(floats.precision_of, kinds))
         if self.max_denominator:
             limit = self.max_denominator

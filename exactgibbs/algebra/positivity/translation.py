@@ -256,11 +256,8 @@ class Translator:
     ) -> list[Branch]:
         choices: list[tuple[Formula, tuple[Product, ...]]] = [(True, ())]
         for operand in operands:
-            choices = [
-                (condition, (*values, value))
-                for so_far, values in choices
-                for condition, value in _where(so_far, operand)
-            ]
+            met = ((values, _where(so_far, operand)) for so_far, values in choices)
+            choices = [(where, (*values, x)) for values, branches in met for where, x in branches]
             if len(choices) > MAX_BRANCHES:
                 raise UndecidedError(f"its absolute values make more than {MAX_BRANCHES:,} cases")
         return [Branch(condition, combine(values)) for condition, values in choices]

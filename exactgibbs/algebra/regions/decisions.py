@@ -1,13 +1,13 @@
 """Three-valued decisions, and a record of those that hold at only some parameter values."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from enum import Enum
 from typing import NamedTuple, NoReturn
 
 from exactgibbs.algebra.functions import FunctionField
 from exactgibbs.algebra.regions.constraints import Constraint
+from exactgibbs.contexts import setting
 
 
 class Decision(Enum):
@@ -31,18 +31,12 @@ class Proviso(NamedTuple):
 _provisos: ContextVar[list[Proviso] | None] = ContextVar("provisos", default=None)
 
 
-@contextmanager
-def provisos() -> Iterator[list[Proviso]]:
+def provisos() -> AbstractContextManager[list[Proviso]]:
     """Collect the provisos of all decisions that are made inside the block.
 
     A chain or a model remembers its decisions, so ask a fresh copy of it: `on` makes one.
     """
-    collected: list[Proviso] = []
-    token = _provisos.set(collected)
-    try:
-        yield collected
-    finally:
-        _provisos.reset(token)
+    return setting(_provisos, [])
 
 
 def provided_that(field: FunctionField, constraint: Constraint) -> None:

@@ -57,13 +57,10 @@ class FieldMap:
         require("digits", sum(d * _digits(image) for image, _, d in used), "this substitution")
         tops = [_scaled_powers(image, degree) for image, _, degree in used]
         scale = math.lcm(*(int(c.denominator) for c in polynomial.coeffs()))
-        top = sum(
-            math.prod(
-                (powers[exponents[k]] for powers, (_, k, _) in zip(tops, used, strict=True)),
-                start=(coefficient * scale).numerator,
-            )
-            for exponents, coefficient in polynomial.terms()
-        )
+        top: Weight = 0
+        for exponents, coefficient in polynomial.terms():
+            factors = (powers[exponents[k]] for powers, (_, k, _) in zip(tops, used, strict=True))
+            top += math.prod(factors, start=(coefficient * scale).numerator)
         return self.target.quotient(top, math.prod((powers[0] for powers in tops), start=scale))
 
     def weights(self, weights: Iterable[Weight]) -> list[Weight]:

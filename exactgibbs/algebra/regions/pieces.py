@@ -80,11 +80,9 @@ class Piece:
         if not isinstance(source, FunctionField):
             return {}
         free = self.field.names
-        return {
-            generator.symbol: parameter_at(source, k, self.field.to_sympy(self.field_map.images[k]))
-            for k, generator in source.generators.items()
-            if generator.symbol is not None and generator.name not in free
-        }
+        solved = [k for k in source.varying if source.generators[k].name not in free]
+        images = {k: self.field.to_sympy(self.field_map.images[k]) for k in solved}
+        return {source.generators[k].symbol: parameter_at(source, k, x) for k, x in images.items()}
 
     @cached_property
     def where(self) -> Boolean:

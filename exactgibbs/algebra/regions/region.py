@@ -90,9 +90,8 @@ class Region:
         if field is RATIONALS and not (eliminated or comparisons):
             return EVERYWHERE
         region = cls(field, eliminated=eliminated)
-        if not any(
-            has_part(e, CHOICES) for e in [*expressions, *(side for side, _ in comparisons)]
-        ):
+        formulas = [*expressions, *(side for side, _ in comparisons)]
+        if not any(has_part(formula, CHOICES) for formula in formulas):
             return region._meeting(comparisons)
         region = region._meeting(c for c in comparisons if not has_part(c[0], CHOICES))
         if within:

@@ -16,7 +16,8 @@ Each method but the last two may decline, and then the next is tried.
 >>> system = System([0, 1], diagonal=[2, 3], weights=[{1: 1}, {0: 1}])
 >>> solve(RATIONALS, system, [{0: 1}])  # 2x - y = 1 and 3y - x = 0
 Solution(columns=[[3, 1]], denominator=5)
->>> solve(RATIONALS, system, [{0: 1}], method="elimination").columns
+>>> with using("elimination"):
+...     solve(RATIONALS, system, [{0: 1}]).columns
 [[3, 1]]
 """
 

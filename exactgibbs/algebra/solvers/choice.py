@@ -1,7 +1,7 @@
 """Which methods are tried on a system, and in what order."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from functools import partial
 from typing import Literal
@@ -12,6 +12,7 @@ from exactgibbs.algebra.solvers import direct, elimination, polynomial
 from exactgibbs.algebra.solvers.linear_system import Apart, Solution, Sparse, System
 from exactgibbs.algebra.solvers.packed import Packed
 from exactgibbs.budget import current_limits, require, timed
+from exactgibbs.contexts import setting
 
 Method = Literal[
     "components", "lumping", "elimination", "lifting", "modular", "direct", "polynomial"
@@ -32,30 +33,22 @@ One just under the limit takes minutes, which nobody expects who has not asked f
 _named: ContextVar[Method | None] = ContextVar("method", default=None)
 
 
-@contextmanager
-def using(method: Method) -> Iterator[None]:
-    """Name a method for every solve inside a `with` block, as if each had been given `method`."""
-    token = _named.set(method)
-    try:
-        yield
-    finally:
-        _named.reset(token)
+def using(method: Method) -> AbstractContextManager[object]:
+    """Have every solve inside a `with` block try this method first, whatever the size."""
+    return setting(_named, method)
 
 
-def solve(
-    field: Field, system: System, right_sides: Sequence[Sparse], method: Method | None = None
-) -> Solution:
+def solve(field: Field, system: System, right_sides: Sequence[Sparse]) -> Solution:
     """Solve the system for each right side, over one denominator.
 
-    A `method` that is named is tried first, whatever the size. A singular system raises
-    `ZeroDivisionError`, unless its structure gives a solution all the same. Raises `TooLargeError`
-    if the system or its answer is past a limit.
+    A singular system raises `ZeroDivisionError`, unless its structure gives a solution all the
+    same. Raises `TooLargeError` if the system or its answer is past a limit.
     """
     if not isinstance(field, FunctionField):
-        return _solve(field, system, right_sides, method).together(field)
+        return _solve(field, system, right_sides).together(field)
     with timed():
         free = field.with_free_theta()
-        columns, denominator = _solve(free, system, right_sides, method).together(free)
+        columns, denominator = _solve(free, system, right_sides).together(free)
     if not (denominator := field.reduce(denominator)):
         raise ZeroDivisionError("singular system")
     return Solution([list(map(field.reduce, column)) for column in columns], denominator)
@@ -89,11 +82,7 @@ def most_blocks(system: System) -> float:
 
 
 def _solve(
-    field: Field,
-    system: System,
-    right_sides: Sequence[Sparse],
-    method: Method | None = None,
-    spent: tuple[Method, ...] = (),
+    field: Field, system: System, right_sides: Sequence[Sparse], spent: tuple[Method, ...] = ()
 ) -> Solution | Apart:
     """`spent` are the methods that have cut this system out of a larger one.
 
@@ -101,7 +90,7 @@ def _solve(
     """
     if not system.unknowns or not right_sides:
         return Solution([[] for _ in right_sides], 1)
-    method = method or _named.get()
+    method = _named.get()
     if len(system.unknowns) < _ELIMINATION_FROM and not field.is_symbolic and not method:
         require("unknowns", len(system.unknowns), "this linear system")
         return direct.solve(system, right_sides)  # A search makes thousands of these.

@@ -119,11 +119,9 @@ class _Column:
     def describe(self, size: int) -> _Description:
         """Go on through a component, whose values are still to be filled in."""
         self.found.extend(range(_ITSELF, _ITSELF - size, -1))
-        return _Description(
-            tuple(islice(self.kinds, size)),
-            tuple(islice(self.constants, size)),
-            tuple(islice(self.targets, sum(islice(self.lengths, size)))),
-        )
+        kinds, constants = tuple(islice(self.kinds, size)), tuple(islice(self.constants, size))
+        moves = sum(islice(self.lengths, size))
+        return _Description(kinds, constants, tuple(islice(self.targets, moves)))
 
 
 class _Work:

@@ -128,10 +128,8 @@ def _assemble(digits: Sequence[Array], shift: int) -> list[fmpz]:
     for k in range(len(limbs) - 1):
         limbs[k + 1] += limbs[k] >> 32
     data, width = memoryview(limbs.astype("<u4").T.tobytes()), 4 * len(limbs)
-    return [
-        fmpz(int.from_bytes(data[k : k + width], "little", signed=True))
-        for k in range(0, len(data), width)
-    ]
+    pieces = (data[k : k + width] for k in range(0, len(data), width))
+    return [fmpz(int.from_bytes(piece, "little", signed=True)) for piece in pieces]
 
 
 def _reconstruct(

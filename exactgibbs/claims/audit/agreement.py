@@ -179,10 +179,8 @@ class Agreement:
 
     def is_slip(self, values: Values) -> bool:
         """Whether each wrong cell would be right with one digit changed, or two exchanged."""
-        return self.has_few_wrong and all(
-            any(_fits(slip.at(values), exact) for slip in slips(cell))
-            for cell, exact in self._errors[:8]
-        )
+        mended = ((_fits(slip.at(values), x) for slip in slips(c)) for c, x in self._errors[:8])
+        return self.has_few_wrong and all(map(any, mended))
 
 
 def digits_of(cell: Printed) -> float:

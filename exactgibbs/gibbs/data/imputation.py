@@ -53,10 +53,8 @@ def read_imputation(
     if not gaps:
         raise InputError("no cell is missing, so there is nothing to impute")
     variables = {str(gap): records.variables[gap.column].values for gap in gaps}
-    conditionals = [
-        _redrawing(column, gaps, records, is_complete, incomplete, pseudo_count)
-        for column in dict.fromkeys(gap.column for gap in gaps)
-    ]
+    targets, known = dict.fromkeys(gap.column for gap in gaps), (records, is_complete, incomplete)
+    conditionals = [_redrawing(target, gaps, *known, pseudo_count) for target in targets]
     system, provenance = read_conditionals(variables, conditionals, {"assume": assume})
     return system, provenance.after(records.notes)
 

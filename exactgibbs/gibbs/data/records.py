@@ -17,6 +17,7 @@ from exactgibbs.gibbs.data import RECORD_OPTIONS, Predictors, RecordOptions, amb
 from exactgibbs.gibbs.data.columns import Column, Source, open_source
 from exactgibbs.tables.containers import in_order, is_missing
 from exactgibbs.tables.options import require_known
+from exactgibbs.tables.source import naming
 from exactgibbs.tables.table import Labels, read_labels
 
 _MISSING_IN_FILES = ("NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", ".")
@@ -119,10 +120,8 @@ def _read_variables(variables: object) -> dict[str, Labels | None]:
         return {}
     names = read_labels(variables, "the variables")
     listed = variables if isinstance(variables, Mapping) else dict.fromkeys(names)
-    return {
-        str(name): None if values is None else read_labels(values, str(name))
-        for name, values in listed.items()
-    }
+    given = {str(name): values for name, values in listed.items()}
+    return {name: None if x is None else read_labels(x, name) for name, x in given.items()}
 
 
 def _read_marks(missing: object, source: Source) -> set[Hashable]:
@@ -217,10 +216,8 @@ def _weights(name: str, column: Column) -> tuple[np.ndarray, int]:
     cells, counts = [*column.cells, None], {}
     used, firsts, codes = np.unique(column.codes, return_index=True, return_inverse=True)
     for code, first in zip(used.tolist(), firsts.tolist(), strict=True):
-        try:
+        with naming(f"record {first + 1}, column {name}"):
             counts[code] = _count(cells[code])
-        except InputError as error:
-            raise InputError(f"record {first + 1}, column {name}: {error}") from None
     scale = math.lcm(*(count.denominator for count in counts.values()))
     whole = [int(count * scale) for count in counts.values()]
     fits = max(whole) * len(codes) < 2**63

@@ -92,11 +92,9 @@ class PrintedReader(Reader):
 
     def may_sum_to_one(self, kernel: Kernel) -> bool:
         """Whether each defined slice is within rounding of a law."""
-        return self.field.is_symbolic or not any(
-            sum(band.low for band in bands) > 1 or sum(band.high for band in bands) < 1
-            for bands in self.bands(kernel)
-            if bands
-        )
+        defined = () if self.field.is_symbolic else filter(None, self.bands(kernel))
+        sums = ((sum(b.low for b in own), sum(b.high for b in own)) for own in defined)
+        return not any(least > 1 or most < 1 for least, most in sums)
 
     def _unit(self, cell: object, shown: Fraction | None) -> Fraction:
         """What the last digit of a cell is worth."""

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import compress
 from operator import itemgetter
@@ -20,7 +21,14 @@ from exactgibbs.chains.states import tuples_of
 from exactgibbs.display import printable
 from exactgibbs.errors import TooLargeError, advice
 from exactgibbs.gibbs.networks.factor_graph import Block, FactorGraph, impossible
-from exactgibbs.gibbs.networks.factor_tables import Factor, Shape, product, scope_of, summed_out
+from exactgibbs.gibbs.networks.factor_tables import (
+    Factor,
+    Shape,
+    merged_scopes,
+    product,
+    scope_of,
+    summed_out,
+)
 from exactgibbs.gibbs.networks.support import count_allowed, list_allowed
 
 _SHARE_OF_LIMIT = 64
@@ -89,7 +97,7 @@ def connectivity(graph: FactorGraph) -> Connectivity:
     constraints = _binding(graph.space.shape, [factor.support() for factor in graph.constraints])
     splits: list[Split] = []
     unexamined: list[str] = []
-    for scope in _merged(factor.scope for factor in constraints):
+    for scope in merged_scopes(factor.scope for factor in constraints):
         group = [factor for factor in constraints if factor.scope[0] in scope]
         if (settings := _listed(graph.space.shape, group, scope)) is not None:
             splits += _splits_among(graph, group, scope, settings)
@@ -118,30 +126,17 @@ def _binding(shape: Shape, constraints: list[Factor]) -> list[Factor]:
         constraints = [factor for factor in constraints if free.isdisjoint(factor.scope)]
 
 
-def _merged(scopes: Iterable[Block]) -> list[Block]:
-    """The unions of the scopes that overlap."""
-    unions: list[set[int]] = []
-    for scope in scopes:
-        overlapping = [union for union in unions if not union.isdisjoint(scope)]
-        unions = [union for union in unions if union.isdisjoint(scope)]
-        unions.append(set(scope).union(*overlapping))
-    return sorted(tuple(sorted(union)) for union in unions)
-
-
 def _listed(shape: Shape, group: Sequence[Factor], scope: Block) -> list[Block] | None:
     """The settings that a group allows, unless they are too many."""
     most = current_limits().states / _SHARE_OF_LIMIT
     count = count_allowed(shape, group, scope)
     if count is not None and count > most:
         return None
-    try:
-        with limits(states=most):
-            settings = [] if count == 0 else list_allowed(shape, group, scope)
-    except TooLargeError:
-        return None
-    if not settings:
-        raise impossible()
-    return settings
+    with suppress(TooLargeError), limits(states=most):
+        if count == 0 or not (settings := list_allowed(shape, group, scope)):
+            raise impossible()
+        return settings
+    return None
 
 
 def _class_count(settings: Sequence[Block], scope: Block, blocks: Iterable[Block]) -> int:
@@ -168,7 +163,7 @@ def _splits_among(
     needed = group
     for factor in sorted(group, key=lambda factor: -len(factor.table.weights)):
         rest = [other for other in needed if other is not factor]
-        blocks = [*graph.blocks, *_merged(other.scope for other in rest)]
+        blocks = [*graph.blocks, *merged_scopes(other.scope for other in rest)]
         if _class_count(settings, scope, blocks) == 1:
             needed = rest
     return [_split(graph, needed, count)]
@@ -196,5 +191,5 @@ def _local_splits(graph: FactorGraph, group: Sequence[Factor], scope: Block) -> 
 
 
 def _split(graph: FactorGraph, factors: Sequence[Factor], class_count: int | None) -> Split:
-    blocks = tuple(map(graph.names_of, _merged(factor.scope for factor in factors)))
+    blocks = tuple(map(graph.names_of, merged_scopes(factor.scope for factor in factors)))
     return Split(tuple(map(graph.title, factors)), blocks, class_count)

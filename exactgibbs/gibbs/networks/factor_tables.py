@@ -57,6 +57,16 @@ def scope_of(factors: Iterable[Factor]) -> tuple[int, ...]:
     return tuple(sorted({v for factor in factors for v in factor.scope}))
 
 
+def merged_scopes(scopes: Iterable[tuple[int, ...]]) -> list[tuple[int, ...]]:
+    """The unions of the scopes that overlap."""
+    unions: list[set[int]] = []
+    for scope in scopes:
+        overlapping = [union for union in unions if not union.isdisjoint(scope)]
+        unions = [union for union in unions if union.isdisjoint(scope)]
+        unions.append(set(scope).union(*overlapping))
+    return sorted(tuple(sorted(union)) for union in unions)
+
+
 def product(
     field: Field,
     shape: Shape,

@@ -1,6 +1,7 @@
 """The settings that the zeros of some factors allow."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 
 from exactgibbs.algebra.fields import RATIONALS
@@ -15,12 +16,10 @@ _QUICK_TABLE = 2**16
 
 def count_allowed(shape: Shape, constraints: Sequence[Factor], scope: Sequence[int]) -> int | None:
     """How many settings of `scope` the factors allow, if that is quick to say without a list."""
-    try:
-        with limits(states=_QUICK_TABLE):
-            counts = summed_out(RATIONALS, shape, [f.support() for f in constraints], scope)
-    except TooLargeError:
-        return None
-    return int(product(RATIONALS, shape, counts, ()).total)
+    with suppress(TooLargeError), limits(states=_QUICK_TABLE):
+        counts = summed_out(RATIONALS, shape, [f.support() for f in constraints], scope)
+        return int(product(RATIONALS, shape, counts, ()).total)
+    return None
 
 
 def list_allowed(

@@ -41,10 +41,8 @@ def efficiency(section: Section, inquiry: Inquiry) -> None:
         among = [*(among or [model.names]), *others]
     comparison = model.compare_scans(function, among=among, weights=weights, update=update)
     costs, digits = list(comparison.values()), section.style.digits or 6
-    columns: dict[str, list[Entry]] = {
-        "mean": [cost.mean for cost in costs],
-        "variance": [cost.variance for cost in costs],
-    }
+    columns: dict[str, list[Entry]] = {"mean": [cost.mean for cost in costs]}
+    columns["variance"] = [cost.variance for cost in costs]
     with section.part("") as part:
         if all(cost.scan.is_ergodic and not cost.scan.parameters for cost in costs):
             columns["mixing time"] = [cost.mixing_updates(request.epsilon) for cost in costs]

@@ -76,11 +76,8 @@ class _Names:
         shown = label_text(tuple(variables[k][0] for k in self._kept))
         self.legend = "" if model.is_pair else f"States are written as {shown}."
         if len(self._kept) < len(variables):
-            odd = [
-                f"{name} = {label_text(base[k])}"
-                for k, (name, values) in enumerate(variables)
-                if k not in self._kept and base[k] != values[0]
-            ]
+            others = ((*variables[k], x) for k, x in enumerate(base) if k not in self._kept)
+            odd = [f"{name} = {label_text(x)}" for name, values, x in others if x != values[0]]
             but = f", except {in_words(odd, len(odd))}" if odd else ""
             self.legend += f" Every other variable stays at its first value{but}."
 

@@ -19,6 +19,18 @@ from exactgibbs.report.abridging import Table, in_words, size_of, with_commas
 from exactgibbs.report.document import Section, Tone
 from exactgibbs.report.sections.obstruction import explain, obstruction_facts
 
+_HEADLINES = {
+    Verdict.COMPATIBLE: "Compatible: {tables} are the conditionals of {joints}.",
+    Verdict.G_COMPATIBLE: "G-compatible, but not compatible: a joint agrees with {tables}, but "
+    "only by giving probability 0 to some event that they condition on.",
+    Verdict.WEAKLY_COMPATIBLE: "Weakly compatible: a joint agrees with {tables} on some recurrent "
+    "classes, and none does on the others.",
+    Verdict.INCOMPATIBLE: "Incompatible: no joint distribution has {tables} as its conditionals.",
+    Verdict.DEPENDS_ON_PARAMETERS: "Whether {tables} are compatible depends on the parameters.",
+    Verdict.UNDECIDED: "Undecided: whether {tables} are compatible was not settled for all "
+    "parameter values.",
+}
+
 
 def verdict(section: Section, result: Compatibility[Model]) -> None:
     section.record(verdict=Verdict.UNDECIDED)  # It stands if the test is past a limit.
@@ -44,27 +56,10 @@ def verdict(section: Section, result: Compatibility[Model]) -> None:
 
 def _headline(result: Compatibility[Model]) -> str:
     tables = "A and B" if result.model.is_pair else "these tables"
-    match result.verdict:
-        case Verdict.COMPATIBLE if result.model.parameters:
-            return f"Compatible: {tables} are the conditionals of a joint distribution."
-        case Verdict.COMPATIBLE:
-            joints = "exactly one joint distribution" if result.unique else "infinitely many joints"
-            return f"Compatible: {tables} are the conditionals of {joints}."
-        case Verdict.G_COMPATIBLE:
-            return (
-                f"G-compatible, but not compatible: a joint agrees with {tables}, but only by "
-                "giving probability 0 to some event that they condition on."
-            )
-        case Verdict.WEAKLY_COMPATIBLE:
-            return (
-                f"Weakly compatible: a joint agrees with {tables} on some recurrent classes, "
-                "and none does on the others."
-            )
-        case Verdict.INCOMPATIBLE:
-            return f"Incompatible: no joint distribution has {tables} as its conditionals."
-        case Verdict.DEPENDS_ON_PARAMETERS:
-            return f"Whether {tables} are compatible depends on the parameters."
-    return f"Undecided: whether {tables} are compatible was not settled for all parameter values."
+    joints = "a joint distribution"
+    if result.verdict is Verdict.COMPATIBLE and not result.model.parameters:
+        joints = "exactly one joint distribution" if result.unique else "infinitely many joints"
+    return _HEADLINES[result.verdict].format(tables=tables, joints=joints)
 
 
 def _evidence(section: Section, result: Compatibility[Model]) -> None:
