@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
+from fractions import Fraction
 
 import sympy
 
@@ -70,7 +71,7 @@ def _is_rounding_of(rows: Sequence[Sequence[Printed]], chain: MarkovChain) -> bo
     unit = finest_unit(rows)
     if not unit or not all(may_sum_to_one(row, unit) for row in rows):
         return False
-    rescaled = [[cell.value / sum(c.value for c in row) for cell in row] for row in rows]
+    rescaled = [[Fraction(c.value, sum(x.value for x in row)) for c in row] for row in rows]
     return bool(sympy.Matrix(rescaled) == chain.matrix)
 
 

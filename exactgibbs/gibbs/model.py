@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import html
 import warnings
 from collections.abc import Hashable, Mapping, Sequence
 from os import PathLike
@@ -22,7 +21,7 @@ from exactgibbs.chains.chain import MarkovChain
 from exactgibbs.chains.distribution import Distribution
 from exactgibbs.chains.grammar import read_values
 from exactgibbs.chains.values import SHOWN
-from exactgibbs.display import Grid, abridged, label_text
+from exactgibbs.display import HTML, NOT_MATH, Grid, abridged, label_text
 from exactgibbs.errors import InputError
 from exactgibbs.gibbs import construct, correspondence, efficiency, orders
 from exactgibbs.gibbs.conditional import Conditional, Signature
@@ -762,5 +761,5 @@ class Model:
 
     def _repr_html_(self) -> str:
         heading, tables = self._shown()
-        parts = (f"<p>{html.escape(title)}</p>{grid.html()}" for title, grid in tables)
-        return f"<p>{html.escape(heading)}</p>{''.join(parts)}"
+        parts = "".join(f"<p>{HTML(title)}</p>{grid.html()}" for title, grid in tables)
+        return f'<div class="{NOT_MATH}"><p>{HTML(heading)}</p>{parts}</div>'

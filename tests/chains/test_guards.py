@@ -124,3 +124,12 @@ def test_a_longer_period_on_the_boundary_guards_the_limits_by_residue():
     even, _ = eg.MarkovChain(swap).residue_limits()
     assert even[0, 0] == 1
     assert even[2, 2] == sympy.Piecewise((sympy.S.Half, (p > 0) & (p < 1)))
+
+
+def test_what_comes_of_a_guarded_law_is_guarded_and_can_be_pickled():
+    rows = [["1 - p", "p", 0, 0], [0, 1, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]]
+    chain = eg.MarkovChain(rows, variables={"a": [0, 1], "b": [0, 1]})
+    law, unless_stuck = chain.long_run_distribution((0, 0)), sympy.Piecewise((1, p > 0))
+    assert law.marginal("a")[1] == law.given("b=0")[1, 0] == unless_stuck
+    assert pickle.loads(pickle.dumps(law.marginal("a")))[1] == unless_stuck
+    assert pickle.loads(pickle.dumps(chain.expected_reward("1 + a", (1, 0))))[0, 0] == 1 / p

@@ -156,6 +156,28 @@ def test_rounded_rows(verify):
         verify(ROUNDED.replace("0.67", "0.69"), "regular = true")
 
 
+@pytest.mark.parametrize(
+    ("claim", "right", "wrong"),
+    [
+        ("matrix_power = [[{}, 0.28, 0.53], [0.21, 0.33, 0.46], [0, 0, 1]]\nn = 2", 0.19, 0.21),
+        ("limit = [[0, 0, 1], [0, 0, 1], [0, 0, {}]]", 1, 0.9),
+        ("laws = [[0, 0, {}]]", 1, 0.9),
+        ("absorbing_fundamental_matrix = [[{}, 1.3], [1.0, 2.7]]", 2.0, 2.2),
+        ("absorption_probabilities = [[1], [{}], [1]]", 1, 0.9),
+        ("mean_return_times = ['oo', 'oo', {}]", 1, 2),
+        ("mean_first_passage_times = [[0, 'oo', {}], ['oo', 0, 3.7], ['oo', 'oo', 0]]", 3.3, 3.6),
+        ("mean_hitting_times = [{}, 3.7, 0]\ntargets = [2]", 3.3, 3.6),
+        ("hitting_probabilities = [{}, 1, 0]\ntargets = [1]", 0.5, 0.6),
+        ("long_run_distribution = [0, 0, {}]\nstart = 0", 1, 0.9),
+        ("probability = {}\ntargets = [2]", 1, 0.9),
+    ],
+)
+def test_rounded_rows_beside_a_row_of_whole_numbers(verify, claim, right, wrong):
+    model = "P = [[0.33, 0.33, 0.33], [0.25, 0.50, 0.25], [0, 0, 1]]"
+    assert verify(model, claim.format(right))
+    assert not verify(model, claim.format(wrong))
+
+
 def test_rows_that_sum_to_one_are_rounded_only_if_the_file_says_so(verify):
     model, claim = 'P = "0.67 0.33\\n0.50 0.50"', 'law = ["3/5", "2/5"]'
     assert not verify(model, claim)

@@ -270,3 +270,13 @@ def test_the_report_says_what_was_held_fixed(run):
 def test_a_chain_with_parameters_says_at_once_where_its_classes_hold(run):
     Path("P.csv").write_text("1-p,p\n1,0")
     assert "are those where 0 < p < 1" in run("chain P.csv").out.split("=====")[0]
+
+
+def test_the_graph_of_many_variables_has_an_arrow_from_each_that_is_given(run):
+    graph = run("analyze three-binary --format dot").out
+    assert all(f"v{u} -> v{v} " in graph for u in range(3) for v in range(3) if u != v)
+
+
+def test_a_mistyped_example_gets_the_nearest_name(run):
+    assert "did you mean 'order-matters'?" in run("analyze order-maters").err
+    assert "no example 'zzz'; exactgibbs examples lists them" in run("examples zzz").err

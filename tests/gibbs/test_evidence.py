@@ -2,10 +2,13 @@
 
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
 import exactgibbs as eg
+from exactgibbs.gibbs import certificates
 
 
 def symbolic_pair():
@@ -55,3 +58,29 @@ def test_a_model_too_large_to_solve_gets_the_miss_of_a_loop():
     conditionals = [eg.Conditional(name, [names[k - 1]], tables[k]) for k, name in enumerate(names)]
     result = eg.Model(dict.fromkeys(names, (0, 1)), conditionals).compatibility()
     assert "multiply to within 0.004" in result.rounding_note
+
+
+def _with_move(loop, **changes):
+    return (replace(loop, moves=(replace(loop.moves[0], **changes), *loop.moves[1:])),)
+
+
+@pytest.mark.parametrize(
+    "spoiled",
+    [
+        lambda _: {"classes": (((0, 0),),)},
+        lambda _: {"obstructions": ()},
+        lambda loop: {"obstructions": (replace(loop, product=loop.product * 2),)},
+        lambda loop: {"obstructions": (replace(loop, moves=loop.moves[1:]),)},
+        lambda loop: {"obstructions": _with_move(loop, forward=loop.moves[0].forward / 2)},
+        lambda loop: {"obstructions": _with_move(loop, target=loop.moves[2].source)},
+        lambda _: {"consistent": (True,), "obstructions": (), "joints": (eg.Distribution([1]),)},
+    ],
+)
+def test_spoiled_evidence_fails_its_check(spoiled):
+    result = eg.example("six-cycle").compatibility()
+    parts = ("classes", "consistent", "joints", "obstructions")
+    evidence = {part: getattr(result, part) for part in parts}
+    assert certificates.holds(result.system, SimpleNamespace(**evidence), "incompatible")
+    evidence |= spoiled(result.obstructions[0])
+    for verdict in ("incompatible", "g-compatible", "compatible"):
+        assert not certificates.holds(result.system, SimpleNamespace(**evidence), verdict)
