@@ -6,6 +6,7 @@ public one would look for that form again, which costs more than finding the ans
 
 from collections.abc import Mapping, Sequence
 from functools import cmp_to_key
+from itertools import chain, repeat
 from typing import SupportsIndex
 
 import sympy
@@ -58,13 +59,21 @@ def indexed_root(coefficients: Sequence[SupportsIndex], index: int) -> sympy.Exp
 
 
 def sparse_matrix(
-    kind: type[sympy.ImmutableMatrix],
-    cells: Mapping[int, Mapping[int, object]],
-    shape: tuple[int, int],
-    domain: sympy.polys.domains.Domain,
+    kind: type[sympy.ImmutableMatrix], rows: Sequence[Mapping[int, sympy.Expr]], width: int
 ) -> sympy.ImmutableMatrix:
-    """A matrix of some class, from its non-zero cells by row, as elements of a SymPy domain."""
-    return kind._fromrep(DomainMatrix(cells, shape, domain))
+    """A matrix of some class, from its cells by row. SymPy would make each number twice more."""
+    zero, domain, shape = sympy.S.Zero, sympy.EXRAW, (len(rows), width)
+    cells = {i: {j: x for j, x in row.items() if x is not zero} for i, row in enumerate(rows)}
+    cells = {i: row for i, row in cells.items() if row}
+    # Over QQ later products are fast, but each entry pays a gcd on the way in and out.
+    short = (x.is_Rational and x.q < 2**64 for row in cells.values() for x in row.values())
+    if sum(map(len, cells.values())) <= 2**14 and all(short):
+        domain = sympy.QQ
+        cells = {i: {j: domain(x.p, x.q) for j, x in row.items()} for i, row in cells.items()}
+    flat = chain.from_iterable(map(row.get, range(width), repeat(zero)) for row in rows)
+    matrix = _new(kind, *map(sympy.Integer, shape), _new(sympy.Tuple, *flat))
+    (matrix._rows, matrix._cols), matrix._rep = shape, DomainMatrix(cells, shape, domain)
+    return matrix
 
 
 def binary_precision(number: sympy.Float) -> int:

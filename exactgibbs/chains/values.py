@@ -269,17 +269,8 @@ def as_matrix(
 ) -> sympy.ImmutableMatrix:
     """Sparse rows of SymPy numbers as an `ImmutableMatrix`; with parameters, a `GenericMatrix`."""
     require("entries", len(rows) * width, "this matrix")
-    cells = {i: {j: x for j, x in row.items() if x is not _ZERO} for i, row in enumerate(rows)}
-    cells = {i: row for i, row in cells.items() if row}
-    domain = sympy.EXRAW
-    # Over QQ later products are fast, but each entry pays a gcd on the way in and out.
-    short = (x.is_Rational and x.q < 2**64 for row in cells.values() for x in row.values())
-    if sum(map(len, cells.values())) <= 2**14 and all(short):
-        domain = sympy.QQ
-        cells = {i: {j: domain(x.p, x.q) for j, x in row.items()} for i, row in cells.items()}
-    shape = len(rows), width
     if not region.field.parameters:
-        return sparse_matrix(sympy.ImmutableMatrix, cells, shape, domain)
-    matrix = sparse_matrix(GenericMatrix, cells, shape, domain)
+        return sparse_matrix(sympy.ImmutableMatrix, rows, width)
+    matrix = sparse_matrix(GenericMatrix, rows, width)
     matrix.region = region
     return matrix

@@ -13,12 +13,11 @@ from exactgibbs.chains.observed_paths import PATH_OPTIONS
 from exactgibbs.cli.flags import PathFlags, Reading, RecordFlags
 from exactgibbs.errors import InputError, listing
 from exactgibbs.files.bundled import example_path
-from exactgibbs.files.loading import MODEL_FILES
 from exactgibbs.gibbs.data import RECORD_OPTIONS
 from exactgibbs.gibbs.model import Model
 from exactgibbs.gibbs.subjects import Subject
 from exactgibbs.tables.cells import as_labels
-from exactgibbs.tables.source import format_of
+from exactgibbs.tables.source import MODEL_FILES, format_of
 
 LIST_EXAMPLES = "exactgibbs examples lists them"
 _USAGE = (

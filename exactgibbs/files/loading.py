@@ -11,10 +11,7 @@ from exactgibbs.files.model_file import PARSERS, ModelFile, number_options
 from exactgibbs.gibbs.model import Model
 from exactgibbs.tables import Table, choose, readings
 from exactgibbs.tables.options import ReadingOptions, require_known
-from exactgibbs.tables.source import FileName, as_path, format_of, naming, read_text
-
-MODEL_FILES = (*PARSERS, ".bif", ".uai", ".drn", ".tra")
-"""The suffixes of the files that are no table."""
+from exactgibbs.tables.source import MODEL_FILES, FileName, as_path, format_of, naming, read_text
 
 
 @uncollected

@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import count, filterfalse, groupby, islice, pairwise
+from itertools import count, filterfalse, groupby, islice, pairwise, repeat
 from operator import itemgetter
 
 from exactgibbs.algebra.parsing.expressions import MAX_LENGTH
@@ -62,12 +62,11 @@ def _split(lines: list[str], separator: str) -> list[Line]:
         return list(map(Line, numbered, cells or map(_words, numbered.values())))
     if separator == "|":  # Markdown escapes its own signs.
         lines = [re.sub(r"\\([\\*_<>\[\]])", r"\1", line) for line in lines]
-    if any('"' in line for line in lines):
+    if '"' in "".join(lines) or max(map(len, lines)) > MAX_LENGTH:
         return list(_split_at(separator, lines))
     # With no quotes, no cell spans lines. Records repeat, so each distinct line is cut once.
-    distinct = list(dict.fromkeys(lines))
-    cut = dict(zip(distinct, (cells for _, cells in _split_at(separator, distinct)), strict=True))
-    return list(map(Line, count(1), map(cut.__getitem__, lines)))
+    cut = {line: _cells(line.split(separator), line, separator) for line in set(lines) if line}
+    return list(map(Line, count(1), map(cut.get, lines, repeat([]))))
 
 
 def _names_the_index(header: str, line: str, row: str) -> bool:
@@ -154,14 +153,17 @@ def _split_at(separator: str, lines: list[str]) -> Iterator[Line]:
         for cells in reader:
             if reader.line_num == len(lines) and cells and cells[-1].endswith("\n"):
                 raise InputError(f"line {number} opens a quotation that is never closed")
-            if separator == "," and "(" in lines[number - 1]:
-                cells = _rejoined(cells)
-            yield Line(number, list(map(str.strip, cells)))
+            yield Line(number, _cells(cells, lines[number - 1], separator))
             number = reader.line_num + 1
     except csv.Error as error:
         raise InputError(
             f"a cell has more than {MAX_LENGTH:,} characters, the limit ({error})"
         ) from None
+
+
+def _cells(parts: list[str], line: str, separator: str) -> list[str]:
+    cells = list(map(str.strip, parts))
+    return _rejoined(cells) if separator == "," and "(" in line else cells
 
 
 def _rejoined(cells: list[str]) -> list[str]:

@@ -56,8 +56,7 @@ def is_latex(text: str) -> bool:
 
 def split_vector(text: str) -> Matrix | None:
     r"""One line such as `\pi = \frac14 (1, 3)^T`, in LaTeX or not. None for any other text."""
-    vector = _VECTOR.fullmatch(text.strip())
-    if vector is None or "\n" in vector[0] or "[[" in text:
+    if "\n" in text.strip() or "[[" in text or not (vector := _VECTOR.fullmatch(text.strip())):
         return None
     before, listed, after = vector.groups()
     if re.search(r"[,;\t]|\d +\d", before) or re.search(r"^\s*[\d.]*\d|[,;\t].*\w", after):

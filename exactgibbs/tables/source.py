@@ -26,6 +26,10 @@ class Line(NamedTuple):
     cells: list[str]
 
 
+MODEL_FILES = (".toml", ".json", ".bif", ".uai", ".drn", ".tra")
+"""The suffixes of the files that are no table."""
+
+
 @contextmanager
 def naming(place: object) -> Iterator[None]:
     """Put a place, such as a file's name, in front of the message of any error inside."""

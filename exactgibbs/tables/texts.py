@@ -13,6 +13,7 @@ from exactgibbs.tables.delimited import cuts
 from exactgibbs.tables.options import TableOptions
 from exactgibbs.tables.remarks import table_lines
 from exactgibbs.tables.source import (
+    MODEL_FILES,
     FileName,
     Line,
     accepted,
@@ -32,7 +33,7 @@ def text_readings(source: FileName, name: str, options: TableOptions) -> list[Ta
             require_size(len(source))
             return _of_text(source, name, options)
     with naming(path := as_path(source)):
-        if format_of(path) in (".toml", ".json", ".tra", ".drn", ".bif", ".uai"):
+        if format_of(path) in MODEL_FILES:
             raise InputError("this is a model file, not one table; open it with load")
         if isinstance(content := read_content(path), str):
             return _of_text(content, name, options)

@@ -25,10 +25,13 @@ class Sweep(Scan):
     def _combined(self, parts: Sequence[Factors]) -> Factors:
         return InTurn(parts)
 
-    def step(self, law: Vector) -> Vector:
-        for update in self.updates:
+    def step(self, law: Vector, done: int = 0) -> Vector:
+        for update in self.updates[done:]:
             law = update.step(self.field, law)
         return law
+
+    def _row(self, state: int) -> Vector:
+        return self.step(self.updates[0].moves(state), done=1)
 
     def draw(self, state: int, random: Random) -> int:
         for update in self.updates:
