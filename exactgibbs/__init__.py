@@ -12,6 +12,9 @@ line can start, show its help, or be interrupted without waiting for SymPy.
 
 import lazy_loader
 
+from exactgibbs.collector import uncollected as _uncollected
+
 __version__ = "0.2.0"
 
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__getattr__ = _uncollected(__getattr__)  # Imports make many objects, and no garbage.

@@ -10,6 +10,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import sympy  # noqa: F401 (it loads a tenth slower from deep within other imports)
+
 import exactgibbs
 from exactgibbs import files, report
 from exactgibbs.budget import limits

@@ -171,9 +171,9 @@ def approximately(value: sympy.Expr, digits: int = 12) -> str:
     >>> approximately(sympy.Rational(2, 3), 4), approximately(sympy.Rational(2, 3 * 10**40), 4)
     ('0.6667', '6.6667e-41')
     """
-    size = abs(value if value.is_Rational else sympy.Rational(value.evalf(30)))
-    exponent = len(str(fmpz(size.p))) - len(str(fmpz(size.q)))
-    exponent -= size.p * 10 ** max(-exponent, 0) < size.q * 10 ** max(exponent, 0)
+    near = value if value.is_Rational else sympy.Rational(value.evalf(30))
+    exponent = len(str(fmpz(abs(near.p)))) - len(str(fmpz(near.q)))
+    exponent -= abs(near.p) * 10 ** max(-exponent, 0) < near.q * 10 ** max(exponent, 0)
     if -5 < exponent < 12:
         return _decimal(value, digits)
     return f"{_decimal(value / sympy.Integer(10) ** exponent, min(digits, 8))}e{exponent}"

@@ -40,7 +40,7 @@ Place = Callable[[int], str]
 Cells = Sequence[Any]
 """One row as it was given."""
 
-Parts = Callable[[object], tuple[int, int]]
+Parts = Callable[[Any], tuple[int, int]]
 """From a cell to its numerator and denominator."""
 
 _EXAMPLES = 3
@@ -314,7 +314,7 @@ def read_beside(
 def _plain_parts(kinds: set[type], lines: Sequence[Cells]) -> Parts | None:
     """How to take each cell apart, if they are all plain fractions. Equal texts are read once."""
     if kinds <= _FRACTIONS:
-        return _FRACTION_PARTS
+        return Fraction.as_integer_ratio if int not in kinds else _FRACTION_PARTS  # It is faster.
     if kinds <= _RATIONALS:
         return _RATIONAL_PARTS
     if not kinds <= {int, str}:
