@@ -17,7 +17,7 @@ def is_guarded(value: object) -> bool:
 
 
 def has_part(expression: sympy.Basic, kinds: type | tuple[type, ...]) -> bool:
-    """As SymPy's `has` with classes, in a fifth of the time. It is asked of every entry."""
+    """As SymPy's `has` with classes, but faster. It is asked of every entry."""
     parts = [expression]
     for part in parts:
         if isinstance(part, kinds):

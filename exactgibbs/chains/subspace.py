@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 
+from exactgibbs.budget import require
 from exactgibbs.chains.states import Tuples, numbering
 from exactgibbs.lazy import cached_property
 from exactgibbs.tables.table import Labels
@@ -30,6 +31,7 @@ class Subspace(Tuples):
 
     @cached_property
     def by_index(self) -> Labels:  # type: ignore[override]
+        require("states", self.size, "listing the states")
         pairs = zip(self.variables.values(), self._columns, strict=True)
         return tuple(zip(*([values[x] for x in column] for values, column in pairs), strict=True))
 

@@ -71,7 +71,10 @@ def _is_rounding_of(rows: Sequence[Sequence[Printed]], chain: MarkovChain) -> bo
     unit = finest_unit(rows)
     if not unit or not all(may_sum_to_one(row, unit) for row in rows):
         return False
-    rescaled = [[Fraction(c.value, sum(x.value for x in row)) for c in row] for row in rows]
+    rescaled = []
+    for row in rows:
+        total = sum(cell.value for cell in row)
+        rescaled.append([Fraction(cell.value, total) for cell in row])
     return bool(sympy.Matrix(rescaled) == chain.matrix)
 
 

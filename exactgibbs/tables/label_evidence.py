@@ -187,7 +187,7 @@ def could_be_short_header(rows: Sequence[Sequence[str]]) -> bool:
 
 
 def _could_label(top: Sequence[str], left: Sequence[str]) -> bool:
-    """fmpqs and decimals are labels only in rising order, or if both sides have the same."""
+    """Fractions and decimals are labels only in rising order, or if both sides have the same."""
     plain = (_are_whole(_numbers(s)) or (len(s) > 1 and _rises(s)) for s in (top, left))
     return all(plain) or (len(set(top)) > 1 and set(_numbers(top)) == set(_numbers(left)))
 

@@ -25,10 +25,11 @@ def law():
 
 
 @pytest.fixture
-def verified(tmp_path):
+def verified(verified):
+    """The same, of the pair unless another model is given."""
+
     def verify(claims, model=PAIR):
-        (path := tmp_path / "paper.toml").write_text(f"{model}\n[[claims]]\n{claims}", "utf-8")
-        return eg.verify(path)
+        return verified(model, claims)
 
     return verify
 

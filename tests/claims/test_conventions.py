@@ -17,10 +17,9 @@ ROUNDED = 'P = "0.33 0.33 0.33\\n0.50 0 0.50\\n0.17 0.17 0.67"'
 
 
 @pytest.fixture
-def verify(tmp_path):
+def verify(verified):
     def run(model, claims):
-        (tmp_path / "claims.toml").write_text(f"{model}\n[[claims]]\n{claims}")
-        [check] = eg.verify(tmp_path / "claims.toml").checks
+        [check] = verified(model, claims).checks
         return check
 
     return run

@@ -2,21 +2,10 @@
 
 import pytest
 
-import exactgibbs as eg
-
 RING = 'P = [[0, "p", "1-p"], ["1-p", 0, "p"], ["p", "1-p", 0]]'
 TWINS = 'A = [["p", "1-p"], ["1-p", "p"]]\nB = [["q", "1-q"], ["1-q", "q"]]'
 TWO = 'P = [["1-a", "a"], ["b", "1-b"]]'
 PAIR = 'A = [["3/4", "1/3"], ["1/4", "2/3"]]\nB = [["1/2", "1/2"], ["1/5", "4/5"]]'
-
-
-@pytest.fixture
-def verified(tmp_path):
-    def verify(model, claims):
-        (path := tmp_path / "paper.toml").write_text(f"{model}\n[[claims]]\n{claims}", "utf-8")
-        return eg.verify(path)
-
-    return verify
 
 
 @pytest.mark.parametrize(

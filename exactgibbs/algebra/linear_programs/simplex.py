@@ -43,8 +43,10 @@ def _descend(program: Program, basis: Basis) -> Basis:
 def _edge(program: Program, basis: Basis, entering: int) -> list[Weight]:
     """How every variable changes, up to a positive factor, as one outside the basis grows."""
     count = len(program.costs)
-    own = [int(i == entering - count) for i in range(len(program.rows))]
-    pull = [-row.get(entering, 0) for row in program.rows] if entering < count else own
+    if entering < count:
+        pull = [-row.get(entering, 0) for row in program.rows]
+    else:
+        pull = [int(i == entering - count) for i in range(len(program.rows))]
     moved = replace(program, bounds=pull).point(basis)
     rates = moved.variables
     rates[entering] = moved.denominator
