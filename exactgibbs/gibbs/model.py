@@ -691,19 +691,25 @@ class Model(Watched):
         return model
 
     def reachable_from(self, state: object) -> Model:
-        """The model on just the states that its updates can reach from one, at generic values.
+        """The model on just the states that its updates can reach from one.
 
-        Raises `InputError` if the model rules that state out.
+        Fewer may be reached where an entry vanishes, so such values are no longer admissible: use
+        `subs` first. Raises `InputError` if the model rules that state out.
 
         >>> Model.from_joint([[1, 0], [0, 1]], normalize=True).reachable_from((1, 1)).states
         ((1, 1),)
         """
         if self._deferred:
             start = read_state(self._deferred.space, state)
-            return Model._from_system(*self._deferred.read_from(start))
-        if isinstance(self._definition, KernelSystem):
-            return self._derived(reachable_from(self._definition, state))
-        return self._derived(self._definition.reachable_from(state))
+            part = Model._from_system(*self._deferred.read_from(start))
+        elif isinstance(self._definition, KernelSystem):
+            part = self._derived(reachable_from(self._definition, state))
+        else:
+            part = self._derived(self._definition.reachable_from(state))
+        if (region := part._region).lacks_boundary:
+            return part
+        region.require_generic_part()
+        return part._on(region.excluding(region.entries), FieldMap.identity(region.field))
 
     def subs(self, values: Values) -> Model:
         """The model at these parameter values, analysed afresh.

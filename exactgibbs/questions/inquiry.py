@@ -432,7 +432,7 @@ def _changed(model: Model, request: Request) -> Model:
     if request.reachable_from is not None:
         model = model.reachable_from(request.reachable_from)
         start = label_text(request.reachable_from)
-        generic = "" if model._region.lacks_boundary else " at generic values of the parameters"
+        generic = " at generic values of the parameters" if model.parameters else ""
         notes.append(f"only what can be reached from {start}{generic} is kept")
     model._notes = (*model.notes, *notes)
     return model

@@ -63,6 +63,7 @@ VARIANCE = "scans.0.function.asymptotic_variance"
         (NETWORK, "--given d=1 -s probability --target a=1", "probability", "5/18"),
         ("joint = [[0.5, 0], [0, 0.5]]", "--reachable-from 1,1", "unique", True),
         (SWITCH, "--where law[0]>1/2", "where.condition", "0 < p < 1/2"),
+        (SWITCH, "--where law[0]>1/2", "where.among", "0 < p < 1"),
         (TWO, "--steps n --start 0", "after_steps.law.cells.0", ["(5*(3/10)**n + 2)/7"]),
         (RUIN, "--target 3 --avoid 1", "hitting.probabilities.cells.2", ["1/2"]),
         (

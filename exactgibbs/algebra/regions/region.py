@@ -64,6 +64,7 @@ from exactgibbs.errors import (
 from exactgibbs.plumbing import cached_property
 
 _NOT_PLAIN = sympy.Piecewise, *CHOICES
+_SUBSTITUTE_FIRST = "put the values in the model or chain that this was derived from"
 
 
 @dataclass(frozen=True, eq=False)
@@ -429,16 +430,17 @@ class Region:
         arguments = [log.args[0] for value in direct.values() for log in value.atoms(sympy.log)]
         region = Region.of([*images, *arguments])._meeting((x, POSITIVE) for x in arguments)
         field_map = FieldMap(self.field, region.field, list(map(region.element, images)))
+        guard = region.guard & substituted(self.guard, direct)
         for constraint in self.admissible:
             weight, signs = field_map.constraint(constraint)
             if not region.varies(weight) and region.field.sign_of(weight) not in signs:
                 place = ", ".join(f"{name} = {excerpt(str(v))}" for name, v in given.items())
                 needed = excerpt(str(as_inequality(self.field, constraint)), 200)
+                needed += advice(_SUBSTITUTE_FIRST) if guard is sympy.false else ""
                 raise OutsideRegionError(f"{place} is outside the region, which needs {needed}")
         revived = names_in(*images)
         known = {**self.eliminated, **{name: sympy.Symbol(name) for name in direct if keep_names}}
         kept = {n: substituted(v, direct) for n, v in known.items() if n not in revived}
-        guard = region.guard & substituted(self.guard, direct)
         region = replace(region._receiving(self, field_map), eliminated=kept, guard=guard)
         return region.require_admissible(), field_map
 

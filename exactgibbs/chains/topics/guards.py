@@ -43,6 +43,7 @@ from exactgibbs.algebra.regions.region import Region, Values
 from exactgibbs.algebra.regions.substitution import FieldMap
 from exactgibbs.budget import seconds_left, timed
 from exactgibbs.chains.core import graph
+from exactgibbs.chains.core.states import States
 from exactgibbs.chains.core.transitions import Matrix, Transitions
 from exactgibbs.errors import (
     InputError,
@@ -186,6 +187,7 @@ _MOST_TERMS = 1_000
 class GuardedChain(Protocol):
     """What a guard needs of an engine."""
 
+    states: States
     region: Region
     transitions: Transitions
 
@@ -281,6 +283,8 @@ class Guard(Generic[Answer]):
             if pattern.leaves_undefined(formula):
                 return False
             try:
+                if pattern.engine.states.size != self._boundary.engine.states.size:
+                    return True  # The states are numbered afresh, so it cannot be asked again.
                 if pattern not in self._answers:
                     self._answers[pattern] = ask(pattern.engine)
                 return not pattern.agrees(formula, read(self._answers[pattern]))

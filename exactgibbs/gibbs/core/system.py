@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import sympy
 
@@ -92,17 +92,35 @@ class MoveToUndefined(NamedTuple):
     slice_name: str
 
 
+class Origin(Protocol):
+    """A joint whose states are those of positive probability, and so depend on the parameters."""
+
+    @property
+    def system(self) -> KernelSystem: ...
+
+    def on(self, region: Region, field_map: FieldMap) -> Origin: ...
+
+    def weights(self) -> list[Weight]: ...
+
+
 class KernelSystem:
     """Kernels, the region of their parameters, and what follows from their supports."""
 
     def __init__(
-        self, space: Tuples, region: Region, kernels: Sequence[Kernel], of_one_joint: bool = False
+        self,
+        space: Tuples,
+        region: Region,
+        kernels: Sequence[Kernel],
+        of_one_joint: bool = False,
+        origin: Origin | None = None,
     ) -> None:
         self.space, self.region, self.field, self.kernels = space, region, region.field, kernels
         self.names = tuple([kernel.name for kernel in kernels])
         """The names of the conditionals, in order."""
         self.of_one_joint = of_one_joint
         """Whether the kernels were derived from a joint, and so are compatible by construction."""
+        self.origin = origin if region.entries else None
+        """That joint, if it can lose states on the boundary which the kernels would keep."""
         self.undefined = [
             (k, s) for k in kernels for s, row in enumerate(k.slices) if not row.total
         ]
@@ -117,7 +135,7 @@ class KernelSystem:
         self._fibre_chains: dict[tuple[int, ...], FibreChain] = {}
 
     def __reduce__(self) -> tuple[object, ...]:
-        return KernelSystem, (self.space, self.region, self.kernels, self.of_one_joint)
+        return KernelSystem, (self.space, self.region, self.kernels, self.of_one_joint, self.origin)
 
     def position(self, name: str | Sequence[str]) -> int:
         """Where a conditional stands among the kernels. A block may be named by its variables."""
@@ -160,6 +178,8 @@ class KernelSystem:
 
     def on(self, region: Region, field_map: FieldMap) -> KernelSystem:
         """The same kernels in another field, or at some values of the parameters."""
+        if self.origin:
+            return self.origin.on(region, field_map).system
         kernels = [kernel.mapped(field_map) for kernel in self.kernels]
         return KernelSystem(self.space, region, kernels, self.of_one_joint)
 
@@ -170,6 +190,10 @@ class KernelSystem:
     def weights(self) -> list[Weight]:
         """Every weight of every table."""
         return [weight for row in self.rows() for weight in row.weights]
+
+    def keeping_states(self) -> list[Weight]:
+        """The weights at whose zeros states are lost: of a joint, or else the slices' totals."""
+        return self.origin.weights() if self.origin else [row.total for row in self.rows()]
 
     @cached_property
     def defined(self) -> Tuples:

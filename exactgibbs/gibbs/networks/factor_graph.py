@@ -98,7 +98,7 @@ class FactorGraph(Joint):
             kernels = [source.on(space) for source in map(self._source, self.blocks, self.names)]
         else:
             kernels = list(map(self._kernel, self.blocks, self.names))
-        return KernelSystem(space, self.region, kernels, of_one_joint=True)
+        return KernelSystem(space, self.region, kernels, of_one_joint=True, origin=replace(self))
 
     def _kernel(self, block: Block, name: str) -> Kernel:
         """A block's conditional, with all its slices made at once."""

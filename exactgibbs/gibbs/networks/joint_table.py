@@ -154,19 +154,26 @@ class JointTable(Joint):
 
     table: Row
     """A weight for each index of the space."""
+    keeps_to_support: bool = False
+    """Whether a tuple is a state only while its weight is not zero."""
 
     def rows(self) -> list[Row]:
         return [self.table]
 
     def on(self, region: Region, field_map: FieldMap) -> JointTable:
         """The same table in another field, or at some values of the parameters."""
-        return replace(self, region=region, table=self.table.mapped(field_map))
+        space, table = self.space, self.table.mapped(field_map)
+        if self.keeps_to_support and not all(table.weights):
+            space = narrowed(space, list(map(space.number, compress(space.indices, table.weights))))
+            table = Row(list(filter(None, table.weights)), table.scale)
+        return replace(self, space=space, region=region, table=table)
 
     @cached_property
     def system(self) -> KernelSystem:
         """The full conditional of each block."""
         kernels = list(map(self._kernel, self.blocks, self.names))
-        return KernelSystem(self.space, self.region, kernels, of_one_joint=True)
+        origin = replace(self) if self.keeps_to_support else None  # A copy makes no cycle.
+        return KernelSystem(self.space, self.region, kernels, of_one_joint=True, origin=origin)
 
     def _kernel(self, block: Block, name: str) -> Kernel:
         space, weights, scale = self.space, self.table.weights, self.table.scale
@@ -210,7 +217,8 @@ class JointTable(Joint):
     def _left(self, kept: Sequence[int], weights: Mapping[int, Weight]) -> JointTable:
         """What is left of the joint: these weights, on settings of some variables."""
         space, blocks = self.space.of(kept), self._blocks_among(kept)
-        return listed_joint(space, self.region, blocks, weights, self.table.scale)
+        left = listed_joint(space, self.region, blocks, weights, self.table.scale)
+        return replace(left, keeps_to_support=self.keeps_to_support)
 
     def blocked(self, names: Sequence[str]) -> JointTable:
         """With one block of these variables, on the states of positive probability."""
@@ -223,7 +231,7 @@ class JointTable(Joint):
 
     def _without(self, gone: Block) -> JointTable:
         kept = self._others(gone)
-        return self._left(kept, self._summed_onto(kept).weights)
+        return replace(self._left(kept, self._summed_onto(kept).weights), keeps_to_support=True)
 
     def given(self, fixed: Mapping[int, int]) -> JointTable:
         """The posterior of the other variables."""

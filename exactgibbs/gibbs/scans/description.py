@@ -47,10 +47,9 @@ class ScanEngine(Engine):
 
     @cached_property
     def with_all_states(self) -> Region:
-        """A slice that becomes undefined takes its states with it."""
         if self.region.lacks_boundary:
             return self.region
-        return self.region.excluding(row.total for row in self.scan.system.rows())
+        return self.region.excluding(self.scan.system.keeping_states())
 
     def weights(self) -> list[Weight]:
         return self.scan.weights()

@@ -47,7 +47,7 @@ from exactgibbs.chains.core.vectors import (
 from exactgibbs.chains.reading.arguments import require_unit_sums, takes, truth_as_number
 from exactgibbs.display import as_text
 from exactgibbs.errors import GIVE_VALUES, InputError, NeedsValuesError, advice, excerpt, passing
-from exactgibbs.gibbs.core.kernel import FibreIndex, Kernel, urn_of
+from exactgibbs.gibbs.core.kernel import FibreIndex, Kernel, ListedFibres, urn_of
 from exactgibbs.tables import as_cells
 
 
@@ -376,7 +376,7 @@ class FunctionRule(Rule):
 
     With parameters, its answers are kept as `formulas` and carried through substitutions. The
     function may name parameters by itself, which a second call would bring back. So it is called
-    again only on numbers, or at a tie that it has tested for. Ties are on the region's boundary.
+    again only on numbers, or on the boundary: at a tie that it has tested for, or on fewer states.
     """
 
     def __init__(self, function: RuleFunction, formulas: TabulatedUpdate | None = None) -> None:
@@ -396,18 +396,23 @@ class FunctionRule(Rule):
         return FunctionRule(self.function, self.formulas and self.formulas.mapped(field_map))
 
     def apply(self, kernel: Kernel, region: Region) -> tuple[Update, Region]:
-        is_tied = not all(self.jumps(kernel))
-        if self.formulas and region.field.parameters and not is_tied:
+        is_outdated = not all(self.jumps(kernel)) or self._has_lost_states(kernel)
+        if self.formulas and region.field.parameters and not is_outdated:
             return self.formulas, region
         update, own = self._call(kernel, region)
         if not self.formulas or own.field.names <= region.field.names:
             return update, own
-        if is_tied:
+        if is_outdated:
             raise InputError(
-                f"the rule for {kernel.name} tests for a tie that these values make, and has "
+                f"these values make a tie or remove a state, and the rule for {kernel.name} has "
                 "parameters of its own; put their values in the rule, and substitute in the model"
             )
         return self.formulas, region
+
+    def _has_lost_states(self, kernel: Kernel) -> bool:
+        if self.formulas and isinstance(kernel.fibre_index, ListedFibres):
+            return kernel.space.size < len(self.formulas.index.fibre_of)
+        return False
 
     def _call(self, kernel: Kernel, region: Region) -> tuple[Update, Region]:
         reader = Reader()

@@ -126,10 +126,10 @@ class Sampler:
     def divisors(self) -> list[Weight]:
         """The weights at whose zeros the formulas for the updates no longer hold.
 
-        A slice whose total is zero is undefined. A rule that looks at the current value may also
-        treat one of probability zero differently, or a tie.
+        States may be lost. A rule that looks at the current value may also treat one of
+        probability zero differently, or a tie.
         """
         kernels = self.system.kernels
-        divisors = [row.total for row in self.system.rows()]
+        divisors = self.system.keeping_states()
         divisors += [weight for k in sorted(self._look_back) for weight in kernels[k].weights()]
         return [weight for weight in divisors + self.jumps() if weight]

@@ -79,12 +79,15 @@ def _notes(section: Section, subject: Model | MarkovChain) -> None:
 
 def where(section: Section, inquiry: Inquiry) -> None:
     """The values of the parameters at which the request's statement holds."""
-    from exactgibbs.proofs.where import locate  # Only this needs the prover.
+    from exactgibbs.proofs.cases import stated_region  # Only this needs the prover.
+    from exactgibbs.proofs.where import locate
 
     claim = str(inquiry.request.where)
     section.record(claim=claim)
     condition, _ = locate(claim, inquiry.subject, None)
-    section.record(condition=condition)
+    section.record(
+        condition=condition, among=stated_region(inquiry.subject, None).region.valid_where
+    )
     among = "Among generic values and any assumed ends, " if inquiry.subject.parameters else ""
     if isinstance(condition, BooleanAtom):
         section.say(f"{among}{claim} holds {'throughout' if condition else 'nowhere'}.")

@@ -73,7 +73,7 @@ def test_thirty_bits_from_their_joint():
 def test_thirty_bits_from_weight_functions():
     model, z = at_most_one_bit(30, "z"), sympy.Symbol("z")
     law = model.reachable_from((0,) * 30).random_scan().stationary_distribution()
-    assert (len(law), law.marginal("x7")[1]) == (31, z / (30 * z + 1))
+    assert (len(law), eg.plain(law.marginal("x7")[1])) == (31, z / (30 * z + 1))
     with pytest.raises(eg.TooLargeError, match="reachable_from"):
         model.random_scan()
 
@@ -82,7 +82,7 @@ def test_a_constrained_model_is_saved_whole(tmp_path):
     model = at_most_one_bit(4, "z").reachable_from((0,) * 4)
     model.save(tmp_path / "bits.toml")
     assert eg.load(tmp_path / "bits.toml") == model == pickle.loads(pickle.dumps(model))
-    assert model.subs({"z": 0}).random_scan().recurrent_classes == (((0, 0, 0, 0),),)
+    assert model.subs({"z": 1}).random_scan().stationary_distribution()[0, 0, 0, 0] * 5 == 1
 
 
 @settings(max_examples=60)

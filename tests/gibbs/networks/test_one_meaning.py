@@ -273,8 +273,9 @@ def test_evidence_must_have_positive_probability(screening):
 
 def version_2_subjects():
     rounded = eg.Model.from_joint([[0.1, 0], [0, 0.9]])
-    listed = eg.Model.hard_core([("a", "b"), ("b", "c")], "z").blocked(["a", "b"])
-    return {"joint": rounded, "listed-joint": listed.reachable_from((0, 0, 0))}
+    weights = {(0, 0, 0): 1, (1, 0, 0): "z", (0, 1, 0): "z", (0, 0, 1): "z", (1, 0, 1): "z**2"}
+    listed = eg.Model.from_joint(weights, labels=dict.fromkeys("abc", BIT), normalize=True)
+    return {"joint": rounded, "listed-joint": listed.blocked(["a", "b"])}
 
 
 @pytest.mark.parametrize("suffix", [".toml", ".json"])

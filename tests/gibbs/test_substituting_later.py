@@ -1,0 +1,121 @@
+"""An operation and then `subs` gives what `subs` and then the operation gives, or is refused."""
+
+import itertools
+from contextlib import suppress
+
+import pytest
+import sympy
+
+import exactgibbs as eg
+from exactgibbs.errors import ExactGibbsError
+
+HALF = sympy.S.Half
+POINTS = [{"p": p, "q": q} for p, q in itertools.product([0, HALF, 1], repeat=2)]
+POINTS += [{"p": 0}, {"q": 0}, {"q": 1}]
+ASSUME = ["0 <= p <= 1", "0 <= q <= 1"]
+BITS = dict.fromkeys(["X1", "X2", "X3"], (0, 1))
+
+
+def joint(table):
+    return eg.Model.from_joint(table, normalize=True, assume=ASSUME)
+
+
+def factors(first, second):
+    return eg.Model.from_factors(
+        BITS, [(["X1", "X2"], first), (["X2", "X3"], second)], assume=ASSUME
+    )
+
+
+MODELS = {
+    "positive joint": lambda: joint([[1, "p"], ["q", 2]]),
+    "joint of two classes": lambda: joint([[1, "p", 0], ["q", 2, 0], [0, 0, "1 - p"]]),
+    "sparse joint": lambda: joint({(0, 0, 0): 1, (1, 0, 0): "p", (1, 1, 0): 2, (1, 1, 1): "q"}),
+    "positive factors": lambda: factors([[1, "p"], ["p", 2]], [[1, "q"], [1, 3]]),
+    "factors with zeros": lambda: factors([[1, "p"], [0, 2]], [[1, "q"], ["1 - q", 3]]),
+    "pair": lambda: eg.Model.from_matrices(
+        [["1 - p", "q"], ["p", "1 - q"]], [["1 - p", "p"], ["q", "1 - q"]]
+    ),
+    "compatible pair": lambda: eg.Model.from_matrices(
+        [["1 - p", "1 - p"], ["p", "p"]], [["1 - q", "q"], ["1 - q", "q"]]
+    ),
+}
+ON_MODELS = {
+    "reachable": lambda m: m.reachable_from((0,) * len(m.variables)),
+    "given": lambda m: m.given(X2=1),
+    "blocked": lambda m: m.blocked(["X1", "X2"]),
+    "collapsed": lambda m: m.collapsed("X1"),
+    "posterior": lambda m: m.posterior(),
+    "joint": lambda m: m.compatibility().joint(),
+    "from its joint": lambda m: eg.Model.from_joint(m.posterior()),
+    "kernel": lambda m: m.kernel("X1"),
+    "sweep": lambda m: m.systematic_scan(),
+    "random scan": lambda m: m.random_scan(),
+    "random order": lambda m: m.random_order_scan(),
+    "synchronous": lambda m: m.synchronous_scan(),
+    "metropolis": lambda m: m.random_scan(update="metropolis"),
+    "own rule": lambda m: m.random_scan(update=lambda chances, current: list(chances)),
+    "blocked and given": lambda m: m.blocked(["X1", "X2"]).given(X2=1),
+    "blocked scan": lambda m: m.blocked(["X1", "X2"]).random_scan(),
+    "lazy scan": lambda m: m.random_scan().lazy(),
+    "reversed scan": lambda m: m.systematic_scan().time_reversal(),
+}
+CHAINS = {
+    "ring": lambda: eg.MarkovChain([["1 - p", "p", 0], [0, "1 - q", "q"], ["1/2", 0, "1/2"]]),
+    "leak": lambda: eg.MarkovChain([["1 - p", "p/2", "p/2"], [0, "1 - q", "q"], [0, "q", "1 - q"]]),
+}
+ON_CHAINS = {
+    "restricted": lambda c: c.restrict([1, 2]),
+    "reversed": lambda c: c.time_reversal(),
+    "lumped": lambda c: c.lump([[0], [1, 2]]),
+    "lazy": lambda c: c.lazy(),
+    "power": lambda c: c**2,
+    "with its reversal": lambda c: c @ c.time_reversal(),
+    "mixture": lambda c: eg.MarkovChain.mixture([c, c**2]),
+    "product": lambda c: eg.MarkovChain.product([c, c]),
+    "hastings": lambda c: eg.MarkovChain.metropolis_hastings([1, 2, 3], c, "barker"),
+    "row": lambda c: c.row(0),
+    "stationary": lambda c: c.stationary_distribution(),
+    "long run": lambda c: c.long_run_distribution(0),
+    "conditioned": lambda c: c.distribution_after(2, 0).given([1, 2]),
+}
+
+
+def contents(made):
+    if isinstance(made, eg.MarkovChain):
+        return made.states, made.matrix.applyfunc(eg.plain)
+    if isinstance(made, eg.Model):
+        return made.states, list(map(contents, made.compatibility().joints))
+    return {state: eg.plain(made[state]) for state in made.support}
+
+
+def compared(subjects, operation):
+    """The points at which both orders give an answer. Those answers must be equal."""
+    for name, make in subjects.items():
+        subject = make()
+        for point in POINTS:
+            with suppress(ExactGibbsError):
+                later = contents(operation(subject).subs(point))
+                assert later == contents(operation(subject.subs(point))), (name, point)
+                yield point
+
+
+@pytest.mark.parametrize("name", ON_MODELS | ON_CHAINS)
+def test_the_order_of_an_operation_and_a_substitution_does_not_matter(name):
+    subjects = MODELS if name in ON_MODELS else CHAINS
+    assert {"p": HALF, "q": HALF} in list(compared(subjects, (ON_MODELS | ON_CHAINS)[name]))
+
+
+def test_what_is_reached_is_not_claimed_on_the_boundary():
+    model = eg.Model.from_joint([[1, "p"], ["p", 2]], normalize=True)
+    part = model.reachable_from((0, 0))
+    assert model.subs({"p": 0}).reachable_from((0, 0)).posterior("X1")[0] == 1
+    assert part.posterior("X1")[0].subs("p", 0) is sympy.nan
+    with pytest.raises(eg.OutsideRegionError, match="derived from"):
+        part.subs({"p": 0})
+
+
+def test_a_scan_loses_the_states_that_its_factors_lose():
+    scan = eg.Model.hard_core([(1, 2)], "a").random_scan()
+    assert scan.subs({"a": 0}).states == ((0, 0),)
+    assert scan.relaxation_time().subs("a", 0) is sympy.nan
+    assert scan.mean_hitting_times([(0, 0)])[1, 0].subs("a", 1) == 4
