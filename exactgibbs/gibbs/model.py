@@ -358,6 +358,8 @@ class Model(Watched):
         >>> print(pair.signature("X2"))
         P(X2 | X1)
         """
+        if isinstance(graph := self._definition, FactorGraph):
+            return graph.signature(outline(graph).position(name))
         return self._system.kernels[self._system.position(name)].signature
 
     @property

@@ -10,7 +10,6 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import pairwise, product
 
-from exactgibbs.budget import require
 from exactgibbs.chains.core.balance import Imbalance
 from exactgibbs.chains.core.states import numbering, settings
 from exactgibbs.chains.core.vectors import Vector, normalised
@@ -111,7 +110,7 @@ def _failing_squares(system: KernelSystem, first: Kernel, second: Kernel) -> Ite
 def _expand(system: KernelSystem, kernels: Sequence[Kernel]) -> Vector:
     """The joint of compatible positive conditionals, by Brook's product of ratios."""
     space, field = system.space, system.field
-    require("states", space.size, "writing out the joint")
+    system.every_index()  # It refuses too many.
     relative = [field.quotient(1)]
     for i in reversed(range(len(kernels))):
         kernel, later = kernels[i], range(i + 1, len(kernels))

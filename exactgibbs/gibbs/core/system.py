@@ -81,6 +81,10 @@ _FROM_A_STATE = Remedy(
     "to keep to the states that one start leads to, use reachable_from",
     "to keep to the states that one start leads to, use --reachable-from",
 )
+WITHOUT_STATES = Remedy(
+    "use the model's posterior(variable), connectivity() or keeps_joint(scan), which list none",
+    "use --show marginals or --show ergodic, which need not list the states",
+)
 
 
 class MoveToUndefined(NamedTuple):
@@ -160,9 +164,9 @@ class KernelSystem:
         try:
             require("states", self.space.size, "listing the states")
         except TooLargeError as error:
-            if all(self.weights()):
-                raise
-            raise TooLargeError(f"{error}{advice(_FROM_A_STATE)}") from None
+            remedies = [WITHOUT_STATES] if self.of_one_joint else []
+            remedies += [] if all(self.weights()) else [_FROM_A_STATE]
+            raise TooLargeError(f"{error}{advice(*remedies)}") from None
         return range(self.space.size)
 
     @cached_property

@@ -17,10 +17,11 @@ from exactgibbs.chains.core.vectors import Vector, sparse_row
 from exactgibbs.chains.distribution import Distribution
 from exactgibbs.chains.reading.grammar import read_state
 from exactgibbs.display import label_text
-from exactgibbs.errors import InputError
+from exactgibbs.errors import InputError, TooLargeError, advice
+from exactgibbs.gibbs.conditional import Signature
 from exactgibbs.gibbs.core.hard_constraints import KernelSource, explore, narrowed
 from exactgibbs.gibbs.core.kernel import Kernel, slices_of
-from exactgibbs.gibbs.core.system import KernelSystem
+from exactgibbs.gibbs.core.system import WITHOUT_STATES, KernelSystem
 from exactgibbs.gibbs.networks import calibration
 from exactgibbs.gibbs.networks.factor_tables import (
     Factor,
@@ -87,17 +88,25 @@ class FactorGraph(Joint):
         factors = [self.factors[k] for k in sorted({k for v in block for k in self._touching[v]})]
         return factors, tuple(v for v in scope_of(factors) if v not in block)
 
+    def signature(self, position: int) -> Signature:
+        """What a block's conditional is about, without its table."""
+        _, given = self._around(block := self.blocks[position])
+        return Signature(self.names[position], self.names_of(block), self.names_of(given))
+
     @cached_property
     @timed()
     def system(self) -> KernelSystem:
         """A kernel for each block, on the states of positive probability."""
         space: Tuples = self.space
-        if self.constraints:
-            states = list_allowed(space.shape, self.constraints, range(len(space.shape)))
-            space = narrowed(space, set(map(space.number_of, states)))
-            kernels = [source.on(space) for source in map(self._source, self.blocks, self.names)]
-        else:
-            kernels = list(map(self._kernel, self.blocks, self.names))
+        try:
+            if self.constraints:
+                states = list_allowed(space.shape, self.constraints, range(len(space.shape)))
+                space = narrowed(space, set(map(space.number_of, states)))
+                kernels = [each.on(space) for each in map(self._source, self.blocks, self.names)]
+            else:
+                kernels = list(map(self._kernel, self.blocks, self.names))
+        except TooLargeError as error:
+            raise TooLargeError(f"{error}{advice(WITHOUT_STATES)}") from None
         return KernelSystem(space, self.region, kernels, of_one_joint=True, origin=replace(self))
 
     def _kernel(self, block: Block, name: str) -> Kernel:

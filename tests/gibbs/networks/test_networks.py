@@ -144,6 +144,14 @@ def test_a_table_of_a_large_joint_is_refused():
     assert path != path.blocked(["s0", "s1"])
 
 
+@pytest.mark.parametrize("make", [eg.Model.hard_core, lambda graph: eg.Model.ising(graph, "J")])
+def test_a_scan_with_too_many_states_names_what_needs_none(make):
+    path = make([(k, k + 1) for k in range(60)])
+    with pytest.raises(eg.TooLargeError, match=r"posterior\(variable\), connectivity"):
+        path.random_scan().stationary_distribution()
+    assert str(path.signature("s1")) == "P(s1 | s0, s2)"
+
+
 def test_evidence_that_no_single_table_rules_out_bounds_the_parameters():
     passed_on = {0: [1, 0], 1: ["1/2", "1/2"]}
     tables = [eg.Conditional("b", "a", passed_on), eg.Conditional("c", "b", passed_on)]

@@ -274,7 +274,8 @@ def test_evidence_must_have_positive_probability(screening):
 def version_2_subjects():
     rounded = eg.Model.from_joint([[0.1, 0], [0, 0.9]])
     weights = {(0, 0, 0): 1, (1, 0, 0): "z", (0, 1, 0): "z", (0, 0, 1): "z", (1, 0, 1): "z**2"}
-    listed = eg.Model.from_joint(weights, labels=dict.fromkeys("abc", BIT), normalize=True)
+    labels = dict.fromkeys("abc", BIT)
+    listed = eg.Model.from_joint(weights, labels=labels, normalize=True, assume="z != -1")
     return {"joint": rounded, "listed-joint": listed.blocked(["a", "b"])}
 
 
