@@ -67,6 +67,27 @@ def test_kemenys_constant_from_residues_is_that_from_the_inverse(monkeypatch):
             assert chain.kemeny_constant() == expected
 
 
+def test_kemenys_constant_from_residues_leaves_out_what_divides_every_minor(monkeypatch):
+    """Neighbours on a cube share a denominator, so the rank falls modulo each prime in one."""
+    mass = [3 ** u.bit_count() * 2 ** (u % 4) for u in range(64)]
+    rows = {u: {u: 0} for u in range(64)}
+    for u, row in rows.items():
+        for v in (u ^ 2**k for k in range(6)):
+            row[v] = Fraction(mass[v], 6 * (mass[u] + mass[v]))
+        row[u] = 1 - sum(row.values())
+    expected, divisors, find = (
+        eg.MarkovChain(rows).kemeny_constant(),
+        [],
+        passage._divisor_of_minors,
+    )
+    monkeypatch.setattr(passage, "_LARGE_INVERSE", 0)
+    monkeypatch.setattr(
+        passage, "_divisor_of_minors", lambda *x: divisors.append(find(*x)) or divisors[0]
+    )
+    assert eg.MarkovChain(rows).kemeny_constant() == expected
+    assert divisors[0] > 2**128
+
+
 def test_a_condition_with_powers_of_a_root_can_be_written():
     claim = "((min(abs(q), max(p, 0)) / sqrt(abs(2))) != p) implies (q^2 != abs(p))"
     condition = eg.where(claim, assume="p>0")

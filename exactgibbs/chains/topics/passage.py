@@ -11,7 +11,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
-from itertools import count
+from itertools import count, takewhile
 from math import lcm, prod
 
 from flint import fmpq, fmpz, fmpz_mat, nmod_mat
@@ -206,25 +206,40 @@ def _suits_residues(matrix: Matrix, inside: Sequence[int]) -> bool:
     return _LARGE_INVERSE < len(inside) ** 2 * length < room * MEGABYTE
 
 
+def _divisor_of_minors(square: fmpz_mat, scale: int) -> int:
+    """A number that divides the determinant, and every minor of the next order down.
+
+    If the rank falls by r modulo p, then p divides r entries of Smith's normal form, and such a
+    minor lacks at most one. The small primes whose powers fill about a word of `scale` are tried,
+    until one gives nothing.
+    """
+    small = sorted(int(p) for p, _ in fmpz.primorial_ui(2**15).gcd(scale).factor())
+    frequent = (p for p in small if scale % p ** (64 // p.bit_length() + 1) == 0)
+    powers = (p ** max(square.nrows() - nmod_mat(square, p).rank() - 1, 0) for p in frequent)
+    return prod(takewhile(lambda power: power > 1, powers))
+
+
 def _trace_of_visits(matrix: Matrix, inside: Sequence[int]) -> fmpq:
     """tr (I - P)⁻¹ on some states, from its residues, so that the inverse is never held.
 
     It is the ratio of the two lowest coefficients of det(I - P + x I). Times the product of the
     rows' totals, those are integers. I - P is an M-matrix, so its principal minors lie between 0
-    and 1, which bounds them.
+    and 1, which bounds them. What is known to divide both is left out, and needs no residues.
     """
     rows = System(inside, matrix.totals, matrix.rows).dense()
     totals = [int(matrix.totals[u]) for u in inside]
     scale, common = prod(totals), lcm(*totals)
+    known_divisor = _divisor_of_minors(fmpz_mat(rows), scale)
     factors = [fmpz(common // total) for total in totals]
     scaled = fmpz_mat([[x * f for x in row] for row, f in zip(rows, factors, strict=True)])
     primes = (n for n in count(2**62 - 1, -2) if fmpz(n).is_prime() and common % n)
     lowest, modulus = [0, 0], 1
-    while modulus <= len(inside) * scale:
+    while modulus * known_divisor <= len(inside) * scale:
         prime = next(primes)
+        factor = scale * pow(known_divisor, -1, prime)
         polynomial = (nmod_mat(scaled, prime) * pow(-common, -1, prime)).charpoly()
         for k, known in enumerate(lowest):  # The Chinese remainder theorem.
-            missing = int(polynomial[k]) * scale - known
+            missing = int(polynomial[k]) * factor - known
             lowest[k] += missing * pow(modulus, -1, prime) % prime * modulus
         modulus *= prime
     return fmpq(lowest[1], lowest[0])
