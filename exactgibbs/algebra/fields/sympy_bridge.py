@@ -16,10 +16,19 @@ from sympy.polys.matrices import DomainMatrix
 canonical_order = cmp_to_key(sympy.Basic.compare)
 """The key by which SymPy sorts the terms of a sum and the factors of a product."""
 
-coprime_fraction = sympy.Rational.from_coprime_ints
-"""A rational from two coprime integers, the second positive."""
-
 _new = sympy.Basic.__new__
+
+
+def coprime_fraction(p: int, q: int) -> sympy.Rational:
+    """A rational from two coprime integers, the second positive."""
+    if q <= 2 and abs(p) <= 1:  # SymPy has one object for each of 0, 1, -1 and 1/2.
+        return sympy.Rational(p, q)
+    number = object.__new__(sympy.Integer if q == 1 else sympy.Rational)
+    number._assumptions, number._mhash, number._args = number.default_assumptions, None, ()
+    number.p = p
+    if q != 1:
+        number.q = q
+    return number
 
 
 def ordered_sum(terms: Sequence[sympy.Expr]) -> sympy.Expr:
@@ -41,12 +50,11 @@ def number_rank(p: int, q: int) -> int:
 
 def ordered_term(p: int, q: int, powers: Sequence[sympy.Expr]) -> sympy.Expr:
     """A reduced p/q times powers in canonical order. SymPy's cache would double the time."""
-    if q != 1 or abs(p) == 1 or not powers:
-        return ordered_product([coprime_fraction(p, q), *powers])
-    number = _new(sympy.Integer)
-    number.p = p
-    term = _new(sympy.Mul, number, *powers)
-    term.is_commutative = True
+    if not powers:
+        return coprime_fraction(p, q)
+    term = object.__new__(sympy.Mul)
+    term._assumptions, term._mhash, term.is_commutative = term.default_assumptions, None, True
+    term._args = coprime_fraction(p, q), *powers
     return term
 
 

@@ -197,6 +197,7 @@ class Engine:
         return StateValues(self.states, self.region, mass, infinite)
 
     @timed()
+    @uncollected
     def table(
         self,
         rows: Iterable[Vector],
