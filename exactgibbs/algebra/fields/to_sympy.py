@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache
+from itertools import filterfalse
 
 import sympy
 from flint import fmpq, fmpq_mat, fmpq_mpoly, fmpz
@@ -30,10 +31,15 @@ _SMALL_PRIMES = fmpz.primorial_ui(500)
 BYTES_PER_TERM = 800
 """SymPy's, as measured."""
 
+_MOST_REMEMBERED = 20_000
+"""So many ranked monomials take about ten megabytes."""
+
 _NO_NUMBER = 9
 """The rank of a product that starts with a power: after that of every number."""
 
-Monomials = list[tuple[int, ...]]
+Monomial = tuple[int, ...]
+Monomials = list[Monomial]
+RankedPowers = tuple[list[int], list[sympy.Expr]]
 Terms = tuple[Monomials, list[int]]
 """A polynomial with integer coefficients: the exponents of each term, and its coefficient."""
 
@@ -46,10 +52,10 @@ class Exporter:
         self._is_rational = numbers.root.degree == 1
         self._plain = self._is_rational and all(g.rate is None for g in generators)
         self._power = cache(lambda k, exponent: generators[k].power(exponent))
-        self._ranks: dict[tuple[int, int], int] = {}
-        """For each generator and exponent met so far, the place of that power in SymPy's order."""
+        self._ranking: tuple[dict[tuple[int, int], int], dict[Monomial, RankedPowers]] = {}, {}
+        """For each generator and exponent met so far, the place of that power in SymPy's order;
+        and the monomials that have been ranked by it. Those of one answer are mostly the same."""
         self._denominator: tuple[fmpq_mpoly, tuple[fmpq, list[sympy.Expr]]] | None = None
-        self._skeleton: tuple[Monomials, list[tuple[list[int], list[sympy.Expr]]]] = ([], [])
 
     def __reduce__(self) -> tuple[object, ...]:
         return Exporter, (self.generators, self.numbers)
@@ -153,12 +159,11 @@ class Exporter:
         monomials, coefficients = terms
         if not self._is_rational:
             return self._general_sum(monomials, coefficients)
-        skeleton = self._skeleton
-        if skeleton[0] != monomials:  # The entries of one answer mostly share their terms.
-            skeleton = self._skeleton = monomials, self._ranked_powers(monomials)
         keyed: list[tuple[float, int, int, int, list[int], sympy.Expr]] = []
-        for (order, powers), c in zip(skeleton[1], coefficients, strict=True):
-            p, q = (c, 1) if scale is None else _as_integers(scale * c)
+        top, bottom = (1, 1) if scale is None else (int(scale.p), int(scale.q))
+        for (order, powers), c in zip(self._ranked_powers(monomials), coefficients, strict=True):
+            common = math.gcd(bottom, c)
+            p, q = top * (c // common), bottom // common
             if p == q and powers:
                 term = ordered_product(powers)
                 keyed.append(
@@ -169,16 +174,21 @@ class Exporter:
                 keyed.append((len(order) + 1, number_rank(p, q), p, q, order, term))
         return ordered_sum([term[-1] for term in sorted(keyed)])
 
-    def _ranked_powers(self, monomials: Monomials) -> list[tuple[list[int], list[sympy.Expr]]]:
+    def _ranked_powers(self, monomials: Monomials) -> list[RankedPowers]:
         """For each monomial, the ranks of its powers in order, and those powers."""
-        products = [[x for x in enumerate(map(int, m[1:])) if x[1]] for m in monomials]
-        ranks = self._ranks
-        if new := set().union(*products) - ranks.keys():  # SymPy compares slowly.
+        ranks, ranked = self._ranking
+        fresh = list(filterfalse(ranked.__contains__, monomials))
+        columns = list(zip(*fresh, strict=True))[1:]
+        met = {(k, int(e)) for k, column in enumerate(columns) for e in set(column) if e}
+        if (new := met - ranks.keys()) or len(ranked) > _MOST_REMEMBERED:  # SymPy compares slowly.
             known = sorted([*ranks, *sorted(new)], key=lambda x: canonical_order(self._power(*x)))
-            ranks = self._ranks = {x: k for k, x in enumerate(known)}
+            ranks, ranked = self._ranking = {x: k for k, x in enumerate(known)}, {}
+            fresh = monomials
         powers = [self._power(*x) for x in ranks]
-        orders = (sorted(map(ranks.__getitem__, factors)) for factors in products)
-        return [(order, [powers[k] for k in order]) for order in orders]
+        for monomial in fresh:
+            order = sorted([ranks[x] for x in enumerate(map(int, monomial[1:])) if x[1]])
+            ranked[monomial] = order, [powers[k] for k in order]
+        return list(map(ranked.__getitem__, monomials))
 
 
 def _has_only_short_factors(polynomial: fmpq_mpoly) -> bool:
@@ -214,7 +224,3 @@ def _primitive(polynomial: fmpq_mpoly) -> tuple[fmpq, Terms]:
     if coefficients[0 if any(monomials[-1]) else -1] < 0:
         common = -common
     return fmpq(common, denominator), (monomials, [c // common for c in coefficients])
-
-
-def _as_integers(value: fmpq) -> tuple[int, int]:
-    return int(value.p), int(value.q)
