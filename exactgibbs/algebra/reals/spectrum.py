@@ -264,11 +264,11 @@ def _divides_binomial(factor: nmod_poly, highest: int) -> bool:
 
 def _by_last_variable(field: FunctionField, polynomial: fmpq_mpoly) -> list[fmpq_mpoly]:
     """The coefficients, constant first, of a polynomial in one variable more than the field has."""
-    x, coefficients = polynomial.context().gens()[-1], []
-    while polynomial:
-        polynomial, constant = divmod(polynomial, x)
-        coefficients.append(constant.project_to_context(field.ring))
-    return coefficients
+    if (half := (int(polynomial.degrees()[-1]) + 1) // 2) == 0:
+        return [polynomial.project_to_context(field.ring)]
+    parts = divmod(polynomial, polynomial.context().gens()[-1] ** half)
+    high, low = (_by_last_variable(field, part) for part in parts)
+    return low + [field.polynomial(0)] * (half - len(low)) + high
 
 
 def needs_long_factor(matrix: SquareMatrix, start: Sequence[Weight], degree: int) -> bool:
