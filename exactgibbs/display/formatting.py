@@ -9,13 +9,14 @@ import sys
 import unicodedata
 from collections.abc import Callable, Iterable
 from fractions import Fraction
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from itertools import islice
 from typing import ClassVar, TypeAlias
 
 import sympy
 from flint import fmpq, fmpz
 from sympy.printing.latex import LatexPrinter
+from sympy.printing.precedence import PRECEDENCE
 from sympy.printing.str import StrPrinter
 
 from exactgibbs.algebra.fields.sympy_bridge import ordered_product
@@ -146,6 +147,16 @@ def _monomials(total: sympy.Expr) -> list[list[sympy.Expr]] | None:
     return [terms[k] for k in sorted(range(len(terms)), key=keys.__getitem__)]
 
 
+def _products(total: sympy.Expr) -> list[list[sympy.Expr]] | None:
+    """The factors of each term as they stand, if only a leading fraction is a number or divides."""
+    terms = [list(sympy.Mul.make_args(term)) for term in total.args]
+    for factors in terms:
+        for factor in factors[1:] if factors[0].is_Rational else factors:
+            if factor.is_Number or (factor.is_Pow and factor.exp.as_coeff_Mul()[0] < 0):
+                return None
+    return terms
+
+
 class _Conditions:
     """For SymPy's printers: conditions in words, with two bounds on one side as `0 < p < 1`."""
 
@@ -193,6 +204,16 @@ class _Conditions:
         return f"({text})" if " and " in text or " or " in text else text
 
 
+def _sum_text(terms: Iterable[tuple[sympy.Rational, list[str]]]) -> str:
+    """A sum, from the coefficient of each term and the text of its other factors."""
+    words = []
+    for number, factors in terms:
+        size = [str(fmpz(abs(number.p)))] if abs(number.p) != 1 or not factors else []
+        divisor = f"/{fmpz(number.q)}" if number.q != 1 else ""
+        words += ["-" if number.p < 0 else "+", "*".join([*size, *factors]) + divisor]
+    return words[0].strip("+") + " ".join(words[1:])
+
+
 class _TextPrinter(_Conditions, StrPrinter):  # type: ignore[misc]
     """SymPy's `str`, without Python's limit of 4300 digits."""
 
@@ -202,23 +223,29 @@ class _TextPrinter(_Conditions, StrPrinter):  # type: ignore[misc]
     _print_Integer = _print_Rational
 
     def _print_Add(self, total: sympy.Add, order: str | None = None) -> str:
-        if self.order != "none" or not (terms := _monomials(total)):
+        if self.order != "none" or not (terms := _monomials(total) or _products(total)):
             return str(super()._print_Add(total, order))
-        power, words = cache(self._print), []
+        written = []
         for factors in terms:
             number = factors.pop(0) if factors[0].is_Rational else sympy.S.One
-            size = [str(fmpz(abs(number.p)))] if abs(number.p) != 1 or not factors else []
-            divisor = f"/{fmpz(number.q)}" if number.q != 1 else ""
-            words += [
-                "-" if number.p < 0 else "+",
-                "*".join([*size, *map(power, factors)]) + divisor,
-            ]
-        return words[0].strip("+") + " ".join(words[1:])
+            written.append((number, list(map(self._factor, factors))))
+        return _sum_text(written)
 
     @cached_property
-    def _print_ComplexRootOf(self) -> Callable[[sympy.Expr], str]:
+    def _factor(self) -> Callable[[sympy.Expr], str]:
+        """A formula repeats each power many times."""
+        return cache(partial(self.parenthesize, level=PRECEDENCE["Mul"]))
+
+    @cached_property
+    def _print_ComplexRootOf(self) -> Callable[[sympy.CRootOf], str]:
         """A formula repeats each root many times."""
-        return cache(super()._print_ComplexRootOf)
+        return cache(self._root)
+
+    def _root(self, root: sympy.CRootOf) -> str:
+        """From the coefficients, since SymPy is slow to make an expression of them."""
+        x = self._print(root.poly.gen)
+        terms = [(c, [f"{x}**{k}"] if k > 1 else [x] * k) for (k,), c in root.poly.terms()]
+        return f"CRootOf({_sum_text(terms)}, {root.index})"
 
     def _print_Exp1(self, _: sympy.Expr) -> str:
         return "exp(1)"  # The parser reads E as a parameter.

@@ -57,6 +57,15 @@ def test_numbers_past_pythons_digit_limit_print():
     assert label_text((10**5000, "a")) == f"({digits}, a)"
 
 
+@pytest.mark.parametrize(
+    "rest", [p, -p, 3 * p**q / 7, -1 / p, 2 * q / (3 * p**2), p**-q / 2, -q * (p + 1 / q)]
+)
+def test_a_formula_with_indexed_roots_reads_as_sympy_writes_it(rest):
+    root = sympy.CRootOf(2 * p**5 - p**3 + p - 7, 0)
+    formula = root**q * (Rational(-2, 3) + rest * root**2) + rest * sympy.cos(root) + 0.5 * q
+    assert as_text(sympy.cos(formula)) == sympy.sstr(sympy.cos(formula), order="none")
+
+
 def test_conditions_read_as_people_write_them():
     condition = sympy.Or(sympy.And(p > 0, p <= 1, sympy.Ne(q, 2)), sympy.Eq(q, 0))
     assert as_text(condition) == "(0 < p <= 1 and q != 2) or q = 0"
