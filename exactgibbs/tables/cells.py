@@ -6,7 +6,7 @@ from collections.abc import Collection, Hashable, Iterable, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
-from itertools import chain, pairwise
+from itertools import chain, filterfalse, pairwise
 
 import sympy
 from flint import fmpq
@@ -32,6 +32,8 @@ _FIGURE = re.compile(r"[-+−]?[\d.,·¼-¾⅐-⅞][\d.,·/⁄¼-¾⅐-⅞\s]*+(
 _FAILED = re.compile(r"-?(nan|inf|oo|∞)|n/?a|null|#[A-Z/0]+[!?A]", re.IGNORECASE)
 _WHOLE = re.compile(r"[-+]?(0|[1-9][0-9]{0,17})(\.0*)?|-?[0-9]\.[0-9]+e\+0[0-9]")
 _RANGE = re.compile(r"[<>≤≥]=? ?[\d.]++|[\d.]++(\+|[-–][\d.]+)|[(\[][-\d. ]*+,[-\d., ]*[)\]]|[-+]")
+_PHRASE = re.compile(r"[^\W\d]\w+( \w+)+")
+_SOURCE = re.compile(r"(?i)(source|note)s?")
 DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
 _LONGEST_LABEL = 1000
 
@@ -65,24 +67,32 @@ def value(cell: object) -> fmpq | None:
     return fmpq(*number.as_integer_ratio()) if isinstance(number, int | Fraction) else None
 
 
-def bare_name(cell: str) -> str | None:
-    """The parameter that a cell would be as an entry, if it is a single name."""
-    symbol = _parsed(cell)
-    return symbol.name if isinstance(symbol, sympy.Symbol) else None
+def could_be_entry(cell: str) -> bool:
+    """Whether a cell reads as a number or a formula, as any single word does."""
+    return _parsed(cell) is not None and not is_range(cell)
 
 
-def formula_names(cell: str) -> set[str] | None:
-    """The parameters of a cell that reads as arithmetic: `1 - p` does, and `ex-smoker` not."""
-    if len(cell) > _LONGEST_LABEL:
-        return set()
+def could_fill(cells: Sequence[str], count: int) -> bool:
+    """Whether some cells could be a full row or column of entries, and are not plainly prose."""
+    is_prose = any(map(_PHRASE.fullmatch, filter(has_word, cells))) or _SOURCE.fullmatch(cells[0])
+    return len(cells) == count and not is_prose and all(map(could_be_entry, cells))
+
+
+def parameters(cells: Iterable[str]) -> set[str]:
+    """The names in some cells, if they were entries."""
+    formulas = map(_parsed, filterfalse(is_figure, cells))
+    return {x.name for f in formulas if isinstance(f, sympy.Expr) for x in f.free_symbols}
+
+
+def is_formula(cell: str) -> bool:
+    """Whether a cell looks like arithmetic: `1 - p` does, and `ex-smoker` and `1st` do not."""
     formula = _parsed(cell)
     if not isinstance(formula, sympy.Expr) or formula.is_Symbol:
-        return None
-    names = {symbol.name for symbol in formula.free_symbols}
-    if re.fullmatch(r"\d+(st|nd|rd|th)|[^\W\d]\w+( \w+)+", cell) and not all(map(is_letter, names)):
-        return None  # `1st` and `so so` are no products.
+        return len(cell) > _LONGEST_LABEL
+    if _PHRASE.fullmatch(cell) or re.fullmatch(r"\d+(st|nd|rd|th)", cell):
+        return all(map(is_letter, parameters([cell])))
     calculates = re.search(r"^\(?\d+ ?[-−+*/]|[*^]|\+.|(exp|sqrt)\(", cell)
-    return names if calculates or not any(map(_is_word, names)) else None
+    return bool(calculates) or not any(map(_is_word, parameters([cell])))
 
 
 def _is_word(name: str) -> bool:
@@ -92,7 +102,7 @@ def _is_word(name: str) -> bool:
 @lru_cache(maxsize=1024)
 def is_text(cell: str) -> bool:
     """Whether a cell could be a label in words or letters. A single name is, or a parameter."""
-    if is_figure(cell) or re.search(r"\\[a-zA-Z]{3}", cell) or formula_names(cell) is not None:
+    if is_figure(cell) or re.search(r"\\[a-zA-Z]{3}", cell) or is_formula(cell):
         return False
     return is_range(cell) or (value(cell) is None and any(map(str.isalpha, cell)))
 
@@ -100,6 +110,12 @@ def is_text(cell: str) -> bool:
 def has_word(cell: str) -> bool:
     """Whether a cell is text with more to it than letters."""
     return is_text(cell) and any(map(_is_word, re.findall(r"[^\W\d_]\w*", cell)))
+
+
+def are_names(cells: Collection[str], corner: str = "x") -> bool:
+    """Whether all are text, and they or their corner more than small letters, as parameters are."""
+    are_small = (x.isidentifier() and x.islower() and is_letter(x) for x in (corner, *cells))
+    return all(map(is_text, cells)) and not all(are_small)
 
 
 def counts(numbers: Sequence[int | fmpq]) -> bool:

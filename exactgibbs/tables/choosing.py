@@ -20,17 +20,7 @@ from exactgibbs.algebra.parsing.rows import Cells
 from exactgibbs.algebra.parsing.typeset import from_latex
 from exactgibbs.errors import InputError, advice, listing, passing
 from exactgibbs.tables import cells
-from exactgibbs.tables.cells import (
-    BLANK,
-    NO,
-    PERHAPS,
-    SAMPLE,
-    YES,
-    Answers,
-    as_labels,
-    value,
-    with_decimal_points,
-)
+from exactgibbs.tables.cells import NO, PERHAPS, PROBABLY, SAMPLE, YES, Answers, as_labels, value
 from exactgibbs.tables.containers import from_container, from_edges
 from exactgibbs.tables.delimited import cuts
 from exactgibbs.tables.label_evidence import LabelEvidence
@@ -84,13 +74,13 @@ def _of_lines(
     entries: dict[str, str] | None = None,
 ) -> list[Table]:
     """`entries` says how each cell of LaTeX reads if it is no label."""
-    lines, notes = table_lines(lines, options.get("header"))
+    lines, notes = table_lines(lines, options)
     whole = Table([line.cells for line in lines], notes=notes, choices=(("separator", separator),))
 
     def finished(table: Table) -> Table:
         if entries:
             table = table._replace(cells=[[entries.get(x, x) for x in row] for row in table.cells])
-        table = with_decimal_points(table.checked(name), lines, separator)
+        table = cells.with_decimal_points(table.checked(name), lines, separator)
         return table._replace(cells=as_numerals(table.cells, bool(options.get("max_denominator"))))
 
     return accepted(_arrangements(whole, options, f"line {lines[0].number}"), finished)
@@ -136,9 +126,17 @@ def choose(name: str, sources: Sequence[Readings], check: Callable[..., Result])
     if all(len(tables) == 1 for tables in sources):
         return check(*(table for [table] in sources))
     survivors = accepted(product(*sources), lambda tables: (tables, check(*tables)))
-    if len(survivors) == 1:
+    if len(survivors) > 1:
+        pairs = list(zip(survivors[0][0], survivors[1][0], strict=True))
+    else:  # Labels on both sides that do not fit may hold a slip, so they are not ruled out.
+        pairs = [
+            (likeliest, used)
+            for (likeliest, *_), used in zip(sources, survivors[0][0], strict=True)
+            if likeliest.row_labels and likeliest.column_labels
+            if not used.row_labels and not used.column_labels
+        ]
+    if not pairs:
         return survivors[0][1]
-    pairs = zip(survivors[0][0], survivors[1][0], strict=True)
     one, other = next((one, other) for one, other in pairs if one != other)
     first, second = dict(one.choices), dict(other.choices)
     key = next(key for key in first if second.get(key, first[key]) != first[key])
@@ -255,14 +253,18 @@ def _is_edge_list(table: Table, options: TableOptions, is_text: bool) -> Answers
     if table.shape[1] != 3 or table.row_labels or options.get("row_labels"):
         return NO
     rows = _edges(table, options.get("header"), is_text)
-    amounts = [cells.value(row[2]) for row in rows[:SAMPLE]]
-    if len(rows) < 2 or _names(table)[0] in BLANK or not any(amounts):
+    amounts = [value(row[2]) for row in rows[:SAMPLE]]
+    if len(rows) < 2 or _names(table)[0] in cells.BLANK or not any(amounts):
         return NO
     headed = len(rows) < len(table.cells) or bool(table.column_labels)
-    second = [str(row[1]) for row in rows[1:SAMPLE]]
+    second = [str(row[1]) for row in rows[0 if headed else 1 : SAMPLE]]
     if any(map(cells.has_word, second)) or (headed and all(map(cells.is_text, second))):
-        has_formula = any(cells.formula_names(str(end)) for row in rows[:SAMPLE] for end in row[:2])
-        return PERHAPS if has_formula or None in amounts else YES
+        ends = {str(end) for row in rows[:SAMPLE] for end in row[:2]}
+        names = _names(table) if headed else ends
+        is_plain = cells.are_names([*names, *second]) and not any(map(cells.is_formula, ends))
+        if not is_plain or None in amounts or (headed and len(set(names) - ends) < 3):
+            return PERHAPS
+        return YES if headed or len(rows) > 3 else PROBABLY
     # Three rows of three whole numbers are a matrix.
     unlike = len(rows) > 3 or headed or any(x and x.denominator > 1 for x in amounts)
     return PERHAPS if unlike and None not in amounts and _could_be_ends(rows) else NO
@@ -292,7 +294,7 @@ def _names(table: Table) -> list[str]:
 def _named_columns(table: Table) -> list[int] | None:
     """Where the two ends and the value stand, under a header such as `from,to,p`."""
     names = _names(table)
-    named = [k for k, name in enumerate(names) if name not in BLANK]
+    named = [k for k, name in enumerate(names) if name not in cells.BLANK]
     ends = [k for end in _ENDS for k in named if len(named) == 3 and end.fullmatch(names[k])]
     stub = table.row_labels or [row[0] for row in table.cells[1:SAMPLE]]
     if len(named) == 3 and named[0] == 1 and len(ends) < 2 and _AMOUNT.fullmatch(names[-1]):
@@ -331,7 +333,11 @@ def _arrangements(table: Table, options: TableOptions, first_line: str = "") -> 
     for is_list in _is_edge_list(table, options, is_text):
         chosen = table.choosing(edge_list=is_list)
         if is_list:
-            yield _from_edge_list(chosen, options.get("header"), is_text)
+            try:
+                yield _from_edge_list(chosen, options.get("header"), is_text)
+            except InputError as error:
+                hint = advice(passing("edge_list", False, " if it is no list of edges"))
+                raise error if options.get("edge_list") else InputError(f"{error}{hint}") from None
             continue
         for top, left in _labelled_sides(table, options, is_text):
             labelled = _with_labels(chosen, top, left, first_line or "the first row")
@@ -342,15 +348,16 @@ def _labelled_sides(table: Table, options: TableOptions, is_text: bool) -> list[
     """Whether the first row of cells is labels, and whether the first column is."""
     header = False if table.column_labels else options.get("header")
     stub = False if table.row_labels else options.get("row_labels")
-    found = [(False, False)]
     if is_text and None in (header, stub):
-        found = LabelEvidence(table.cells).labelled_sides()
-    elif table.numbered and stub is None and table.column_labels:
+        evidence = LabelEvidence(table.cells)
+        if _is_edge_list(table, {}, is_text) == NO:  # Else its words may be the ends of edges.
+            evidence.require_no_text_column()
+        return evidence.labelled_sides(header, stub)
+    if table.numbered and stub is None and table.column_labels:
         # A frame says what its labels are, but read_csv leaves an index among the columns.
         answers = LabelEvidence([table.column_labels, *table.cells]).holds_an_index()
-        found = [(False, answer) for answer in answers]
-    forced = [(a if header is None else header, b if stub is None else stub) for a, b in found]
-    return [sides for sides in found if sides in forced] or forced[:1]
+        return [(False, answer) for answer in answers]
+    return [(bool(header), bool(stub))]
 
 
 def _with_labels(table: Table, top: bool, left: bool, first_line: str) -> Table:

@@ -2,8 +2,9 @@
 
 A label may mark its side: `[dry ->]` and `[-> dry]` both stand for the state `dry`.
 
-Entries may be formulas and labels may be numbers, so no cell tells on its own. The evidence only
-rules out what nobody means. What it leaves open goes to the caller's checks.
+Any word may be a parameter and any number a label. So a side that could be either is read both
+ways, and the caller's checks choose or report the doubt. One layout alone is taken on trust, as it
+is how programs write counts: a block of numbers with distinct names along it.
 """
 
 import re
@@ -13,29 +14,16 @@ from typing import NamedTuple
 
 from flint import fmpq
 
-from exactgibbs.algebra.parsing.expressions import is_letter
 from exactgibbs.algebra.parsing.rows import Cells
-from exactgibbs.errors import InputError, excerpt
-from exactgibbs.plumbing import cached_property
+from exactgibbs.errors import InputError, advice, excerpt
 from exactgibbs.tables import cells
-from exactgibbs.tables.cells import (
-    BLANK,
-    NO,
-    PERHAPS,
-    PROBABLY,
-    SAMPLE,
-    YES,
-    Answers,
-    as_labels,
-    is_figure,
-)
+from exactgibbs.tables.cells import BLANK, NO, PERHAPS, PROBABLY, SAMPLE, YES, Answers, is_figure
 from exactgibbs.tables.spelling import places_among
-from exactgibbs.tables.table import Labels, Table
+from exactgibbs.tables.table import LABELLING, Labels, Table
 
-HEADING = re.compile(
-    r"(?i)states?|from|to|index|(row )?labels?|values?|row_0|#"
-    r"|[^\\]+\\[^\\]+|[^\W\d]\w* ?/ ?[^\W\d]\w*"
-)
+HEADING = re.compile(r"(?i)states?|from( ?/ ?to)?|to|index|(row )?labels?|row_0|#|[^\\]+\\[^\\]+")
+"""A corner that says of itself that it is no entry."""
+_TWO_NAMES = re.compile(r"[^\W\d]\w* ?/ ?[^\W\d]\w*")
 
 
 class LabelEvidence:
@@ -45,52 +33,47 @@ class LabelEvidence:
         self.corner, *self.top = map(str, rows[0])
         self.left = [str(row[0]) for row in rows[1 : len(rows[0]) + 1000]]
         self.inside = [list(map(str, row[1:SAMPLE])) for row in rows[1:SAMPLE]]
+        self.inner = set(chain(*self.inside))
 
-    @cached_property
-    def _formulas(self) -> dict[str, set[str] | None]:
-        """For each cell that is no figure, its parameters if it reads as arithmetic."""
-        every = {*chain(*self.inside), self.corner, *self.top, *self.left}
-        return {cell: cells.formula_names(cell) for cell in every if not cells.is_figure(cell)}
+    def labelled_sides(self, header: bool | None, stub: bool | None) -> list[tuple[bool, bool]]:
+        """Each possible answer to whether the first row holds labels, and the first column.
 
-    @cached_property
-    def _inner_names(self) -> set[str]:
-        return set(filter(self._is_name, set(chain(*self.inside))))
-
-    def labelled_sides(self) -> list[tuple[bool, bool]]:
-        """Each possible answer to whether the first row holds labels, and the first column."""
+        The likeliest is first. `header` and `stub` are the answers that the caller gave.
+        """
         corner, top, left = self.corner, self.top, self.left
-        if self._are_probabilities():
-            return [(False, False)]
-        self._require_no_text_column()
-        if top and left and corner in BLANK:  # Unless an entry was left out.
-            return [(True, True)] if _could_label(top, left) else [(False, False), (True, True)]
-        if top and left and self._has_heading() and _could_label(top, left):
-            return [(True, True)]
+        if top and left and False not in (header, stub):
+            if _could_label(top, left) and (corner in BLANK or self._has_heading()):
+                return [(True, True)]
+            if corner in BLANK:  # An entry may have been left out.
+                return [(True, True)] if header or stub else [(False, False), (True, True)]
         filled = self._has_filler()
-        titled = self._is_name(corner) or (filled and (corner.lower() == "nan" or self._mirrored()))
-        row, column = self._is_labels([corner, *top]), self._is_labels([corner, *left])
-        top_alone, left_alone = self._is_labels(top, titled), self._is_labels(left, titled)
+        titled = self._is_named() or (filled and (corner.lower() == "nan" or self._mirrored()))
+        row, column = self._is_labels([corner, *top], left), self._is_labels([corner, *left], top)
+        top_alone, left_alone = self._is_labels(top, [], titled), self._is_labels(left, [], titled)
+        has_corner = titled or filled or (top_alone[0] and left_alone[0])
         needs = {  # What each possibility needs to be told of the row and of the column.
+            (True, True): (top_alone, left_alone) if has_corner else (NO, NO),
             (False, False): (row, column),
             (True, False): (row, left_alone) if left else (NO, NO),
             (False, True): (top_alone, column) if top else (NO, NO),
-            (True, True): (top_alone, left_alone) if titled or filled else (NO, NO),
         }
         unlikeliness = {}
         for (has_header, has_stub), (of_row, of_column) in needs.items():
+            of_row = of_row if header is None else (header,)
+            of_column = of_column if stub is None else (stub,)
             if has_header in of_row and has_stub in of_column:
                 rank = of_row.index(has_header) + of_column.index(has_stub)
                 unlikeliness[has_header, has_stub] = rank
         if not unlikeliness:  # Then the error should be about an entry.
             has_both = bool(top and left)
-            return [(has_both, has_both)]
+            return [(has_both if header is None else header, has_both if stub is None else stub)]
         likeliest, *others = sorted(unlikeliness, key=unlikeliness.__getitem__)
-        # A reading that leaves one row or one column is no alternative.
-        tall, wide = len(left) > 1, len(top) > 1
+        # To take labels and leave one row or one column is no alternative.
+        tall, wide = header or (top and len(left) > 1), stub or (left and len(top) > 1)
         return [likeliest] + [
             (has_header, has_stub)
             for has_header, has_stub in others
-            if left and top and (tall or not has_header) and (wide or not has_stub)
+            if (tall or not has_header) and (wide or not has_stub)
         ]
 
     def holds_an_index(self) -> Answers:
@@ -100,60 +83,60 @@ class LabelEvidence:
         is_heading = HEADING.fullmatch(self.corner) and _could_label(self.top, self.left)
         if self.corner in BLANK or is_heading:
             return YES
-        found = self._is_labels(self.left, titled=_rises(self.left))
-        return found if found == YES or min(len(self.top), len(self.left)) > 1 else NO
+        found = self._is_labels(self.left, [], titled=_rises(self.left))
+        return found if found[0] or min(len(self.top), len(self.left)) > 1 else NO
 
-    def _is_name(self, cell: str) -> bool:
-        """Whether a cell is text, and shares no parameter with a formula elsewhere."""
-        if not cells.is_text(cell):
-            return False
-        name = cells.bare_name(cell)
-        return not name or not any(name in used for used in self._formulas.values() if used)
+    def _is_named(self) -> bool:
+        """Whether the corner is a name, or two, that no entry uses."""
+        is_text = cells.is_text(self.corner) or _TWO_NAMES.fullmatch(self.corner)
+        formulas = filter(cells.is_formula, self.top + self.left)
+        return bool(is_text) and not _is_used([self.corner], [*self.inner, *formulas])
 
     def _has_heading(self) -> bool:
-        """Whether the corner says that both sides are labels."""
-        if HEADING.fullmatch(self.corner) and not cells.is_figure(self.corner):
-            own = self._formulas.get(self.corner) or {self.corner}
-            return not any(own & u for c, u in self._formulas.items() if u and c != self.corner)
-        if cells.shares_name(self.top):
-            return "=" not in self.corner
-        if not self._is_name(self.corner) or not all(map(cells.is_figure, chain(*self.inside))):
+        """Whether the corner says that both sides are labels, or they lie round a block."""
+        corner, top, left = self.corner, self.top, self.left
+        if cells.shares_name(top):
+            return "=" not in corner
+        if HEADING.fullmatch(corner):
+            return self._is_named() or "\\ " in corner or not cells.could_be_entry(corner)
+        are_distinct = all(len(set(side)) == len(side) > 1 for side in (top, left))
+        if not (are_distinct and self._is_named() and all(map(is_figure, self.inner))):
             return False
-        numbers = _numbers(self.top), _numbers(self.left)
-        if not all(numbers):
-            return len(set(self.top).intersection(self.left)) > 1
-        return not is_letter(self.corner) or all(map(cells.counts, numbers))  # Not [w, 1; 1, 2].
+        if _rises(top) and _rises(left):  # But [w, 2, 3; 2, ...] is a usual table of weights.
+            return cells.has_word(corner) or all(cells.counts(_numbers(s)) for s in (top, left))
+        return cells.are_names([*top, *left], corner)
 
-    def _is_labels(self, side: Sequence[str], titled: bool = False) -> Answers:
-        """Whether some cells are labels. They are `titled` if the corner beside them is a name."""
-        names = list(filter(self._is_name, side))
-        numbers = _numbers(list(filterfalse(self._is_name, side)))
-        words = any(cells.has_word(name) or not cells.bare_name(name) for name in names)
-        if words and not self._inner_names.intersection(names):
-            if not _are_whole(numbers):
-                return PERHAPS
-            others = set(side).difference(names)
-            has_entries = any(map(self._formulas.get, others)) or numbers
-            if has_entries and not cells.counts(numbers) and all(map(cells.bare_name, names)):
-                return PROBABLY  # The words may be parameters among weights, as in `1, loss`.
-            return YES
+    def _is_labels(self, side: list[str], across: list[str], titled: bool = False) -> Answers:
+        """Whether some cells are labels, if the inside and the side `across` them are entries.
+
+        They are `titled` if the corner beside them is a name.
+        """
+        entries = self.inner.union(across)
+        names = list(filter(cells.is_text, side))
+        numbers = _numbers(list(filterfalse(cells.is_text, side)))
+        if not all(map(cells.could_be_entry, names)):
+            return YES if _are_whole(numbers) else PERHAPS
+        formulas = list(filter(cells.is_formula, side))
+        if not side or len(set(side)) < len(side) or _is_used(names, [*entries, *formulas]):
+            return NO
+        if len(names) == len(side) and all(map(is_figure, entries)):
+            is_block = min(len(side), len(across) or min(len(self.top), len(self.left))) > 1
+            return YES if is_block and cells.are_names(side, self.corner) else PROBABLY
+        if any(map(cells.has_word, names)):
+            return PROBABLY if _are_whole(numbers) else PERHAPS
         if titled and all(re.fullmatch(r"[\d.]+ ?[^\W\d]{1,2}", cell) for cell in side):
             return PROBABLY  # `2y` and `5mg`, or multiples of a parameter.
-        if numbers and not names and any(re.fullmatch(r"0\d+", cell) for cell in side):
-            return PROBABLY  # Codes, such as 00 and 01.
-        if len(names) + len(numbers) < len(side) or len(set(side)) < len(side) or not side:
+        if len(names) + len(numbers) < len(side):
             return NO
-        if not names:
-            return self._are_numbers_labels(numbers, titled)
-        if self._inner_names:
-            return NO  # They are weights, as in [a, b; c, d].
-        if numbers:
-            return PERHAPS
-        return PROBABLY if self._are_parameters(names) else YES
+        if any(re.fullmatch(r"0\d+", cell) for cell in side):
+            return PROBABLY  # Codes, such as 00 and 01.
+        return PERHAPS if names else self._are_numbers_labels(numbers, titled)
 
     def _are_numbers_labels(self, side: list[fmpq], titled: bool) -> Answers:
         """Distinct numbers may be labels if they count or rise, or are unlike those beside them."""
-        if not self.inside:
+        values = filter(None, map(cells.value, self.inner))
+        are_chances = not titled and max(side) <= 1 and not _are_whole(side)
+        if not self.inside or (are_chances and not _are_whole(values)):
             return NO
         rows = [[x for x in map(cells.value, row) if x is not None] for row in self.inside]
         inner = list(filter(None, chain(*rows)))
@@ -170,29 +153,14 @@ class LabelEvidence:
             return PERHAPS if titled or is_orderly or unlike or tops_a_square else NO
         if larger or not fractions or (max(side) > 1 and _is_progression(side)):
             return PERHAPS
-        if not titled:
-            return NO
         totals = sum(rows[0]), sum(row[0] for row in rows if row), sum(inner)
         beside_laws = any(abs(total - 1) <= fmpq(1, 50) for total in totals)
-        on_both = set(_numbers(self.top)) == set(_numbers(self.left))
-        return PERHAPS if beside_laws or on_both else NO
-
-    def _are_parameters(self, letters: list[str]) -> bool:
-        """Whether letters could be a whole side of a square matrix, as in [p, q; 1/2, 1/2]."""
-        is_side = len(letters) == len(self.top) + 1 == len(self.left) + 1
-        return is_side and all(map(str.islower, letters)) and letters[:3] != ["a", "b", "c"]
-
-    def _are_probabilities(self) -> bool:
-        """Whether both sides are numbers up to 1, with fractions in the corner and inside."""
-        if not (corner := cells.value(self.corner)) or corner.q == 1:
-            return False
-        sides = map(cells.value, [self.corner, *self.top, *self.left])
-        inside = filter(None, map(cells.value, chain(*self.inside)))
-        return all(x is not None and 0 <= x <= 1 for x in sides) and not _are_whole(inside)
+        on_both = set(side) <= set(map(cells.value, self.top)) & set(map(cells.value, self.left))
+        return PERHAPS if titled and (beside_laws or on_both) else NO
 
     def _has_filler(self) -> bool:
         """Whether the corner may be the 0 or NaN of a labelled array, and not a graph's 0."""
-        not_bits = (cells.value(cell) not in (0, 1) for cell in chain(self.top, *self.inside))
+        not_bits = (cells.value(cell) not in (0, 1) for cell in chain(self.top, self.inner))
         is_zero = cells.value(self.corner) == 0
         is_filler = self.corner.lower() == "nan" or (is_zero and any(not_bits))
         return is_filler and bool(_numbers(self.top + self.left))
@@ -202,13 +170,20 @@ class LabelEvidence:
         loops = any(cells.value(row[k]) for k, row in enumerate(self.inside) if k < len(row))
         return loops and set(self.top) == set(self.left)
 
-    def _require_no_text_column(self) -> None:
+    def require_no_text_column(self) -> None:
+        """Refuse a column of words that occur nowhere else: they may be remarks or parameters."""
         for title, column in zip(self.top, zip(*self.inside, strict=True), strict=False):
-            if all(cells.has_word(cell) and self._is_name(cell) for cell in (title, *column)):
+            others = self.inner.difference(column)
+            if all(map(cells.has_word, (title, *column))) and not _is_used(column, others):
                 raise InputError(
-                    f"the column {excerpt(title)!r} holds text; put labels in the first column, "
-                    "and leave remarks out"
+                    f"the column {excerpt(title)!r} holds text, which may be labels, remarks or "
+                    "parameters" + advice("put labels first and leave remarks out", LABELLING)
                 )
+
+
+def _is_used(names: Iterable[str], entries: Iterable[str]) -> bool:
+    """Whether one of the names is a parameter of one of the entries."""
+    return bool(own := cells.parameters(names)) and not own.isdisjoint(cells.parameters(entries))
 
 
 def could_be_short_header(rows: Sequence[Sequence[str]]) -> bool:
@@ -301,7 +276,7 @@ def _cores(rows: Labels, columns: Labels) -> tuple[Labels, Labels]:
     before = "".join(re.findall(r"(?:[^\W\d_]++[ -]?)+$", before[-100:]))
     after = "".join(re.findall(r"^(?:[ -][^\W\d_]{3,})+", after))
     bare_rows, bare_columns = ([before + x + after for x in side.cores] for side in (down, across))
-    return as_labels(bare_rows), as_labels(bare_columns)
+    return cells.as_labels(bare_rows), cells.as_labels(bare_columns)
 
 
 def _side(labels: Labels) -> _Side:

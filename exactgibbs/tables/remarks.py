@@ -2,23 +2,26 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from exactgibbs.algebra.parsing.expressions import is_date
-from exactgibbs.errors import InputError, counted, excerpt
-from exactgibbs.tables.cells import SAMPLE, bare_name, formula_names, has_word, is_figure, is_text
+from exactgibbs.errors import InputError, advice, counted, excerpt
+from exactgibbs.tables.cells import SAMPLE, could_fill, has_word, is_figure, is_text
 from exactgibbs.tables.delimited import CAPTION
 from exactgibbs.tables.label_evidence import HEADING, could_be_short_header
 from exactgibbs.tables.source import Line
+from exactgibbs.tables.table import LABELLING, TableOptions
 
 REMARKS = re.compile(r"(?i)(note|remark|comment|description)s?")
 
 
-def table_lines(lines: Sequence[Line], header: bool | None) -> tuple[list[Line], tuple[str, ...]]:
+def table_lines(lines: Sequence[Line], options: TableOptions) -> tuple[list[Line], tuple[str, ...]]:
     """A rectangle of cells, and notes on the lines that were left out."""
+    header, stub = options.get("header"), options.get("row_labels")
     lines = without_margin(tidy(lines))
     start = next((k for k, line in enumerate(lines) if len(line.cells) > 2), 0)
-    body, on_columns = _without_text_columns(lines[start:], header)
-    kept, skipped = _without_remarks(lines[:start] + body, header)
+    body, on_columns = _without_text_columns(lines[start:], False in (header, stub))
+    kept, skipped = _without_remarks(lines[:start] + body, header, stub)
     first, *rest = without_margin(kept)
     rows = [line.cells for line in (first, *rest)]
     is_one_short = rest and first.cells[0] and len(rows[0]) == len(rows[1]) - 1
@@ -40,12 +43,10 @@ def on_skipped(lines: Sequence[Line]) -> tuple[str, ...]:
     return tuple(f"line {number} was skipped as text: {text!r}" for number, text in texts)
 
 
-def _without_text_columns(
-    lines: list[Line], header: bool | None
-) -> tuple[list[Line], tuple[str, ...]]:
+def _without_text_columns(lines: list[Line], keep: bool) -> tuple[list[Line], tuple[str, ...]]:
     """The lines without columns of remarks, and with the rows' labels in front; and notes."""
     titles, *rows = (line.cells for line in lines)
-    if header is False or len(rows) < 2 or max(map(len, rows)) > len(titles):
+    if keep or len(rows) < 2 or max(map(len, rows)) > len(titles):
         return lines, ()
     first_column = [row[0] for row in rows]
     has_labels = not titles[0] or all(map(is_text, first_column))
@@ -57,10 +58,11 @@ def _without_text_columns(
         is_called_remarks = REMARKS.fullmatch(title) and not any(map(is_figure, cells))
         is_last = k == order[-1] and k > 2
         follows_entries = has_labels and is_last and all(map(is_figure, rows[0][1:3]))
-        if is_called_remarks or (follows_entries and cells and all(map(has_word, cells))):
+        is_prose = cells and all(map(has_word, cells)) and not could_fill(cells, len(rows))
+        if is_called_remarks or (follows_entries and is_prose):
             order.remove(k)
             notes.append(f"the column {excerpt(title)!r} was left out, as it holds remarks")
-        elif not has_labels and len(set(cells)) == len(rows) and _labels_rows(title, cells, titles):
+        elif not has_labels and len(set(cells)) == len(rows) and _labels_rows(k, titles, rows):
             order.remove(k)
             order.insert(0, k)
             has_labels = True
@@ -71,12 +73,13 @@ def _without_text_columns(
     return [line for line in moved if any(line.cells)], tuple(notes)
 
 
-def _labels_rows(title: str, cells: list[str], titles: list[str]) -> bool:
-    """Whether a column holds the other columns' titles under a word, or words under a heading."""
+def _labels_rows(k: int, titles: list[str], rows: list[list[str]]) -> bool:
+    """Whether a column holds the other columns' titles, or words under a heading."""
+    title, cells = titles[k], [row[k] for row in rows]
     is_heading = bool(HEADING.fullmatch(title))
     if sorted(cells) == sorted(other for other in titles if other != title):
-        # A column of entries, such as p, 0, 1 - p, can repeat the first row too.
-        return (is_heading or has_word(title)) and not any(map(formula_names, cells))
+        is_block = all(is_figure(cell) for row in rows for cell in row[:k] + row[k + 1 :])
+        return is_heading or (is_block and has_word(title) and all(map(is_text, cells)))
     return is_heading and title.lower() not in ("from", "to") and all(map(has_word, cells))
 
 
@@ -126,11 +129,14 @@ def _names_rows(line: Line, labels: list[str]) -> bool:
     return any(map(is_text, labels)) and words_of_labels <= words_of_line
 
 
-def _without_remarks(lines: list[Line], header: bool | None) -> tuple[list[Line], list[Line]]:
+def _without_remarks(
+    lines: list[Line], header: bool | None, stub: bool | None
+) -> tuple[list[Line], list[Line]]:
     """The table's lines, and the others. A line that could be the header is never a title."""
     rows = [line for line in lines if not is_text(line.cells[-1])] or lines
     width = len(rows[len(rows) // 2].cells)
     has_one_column = width <= 1 + _indent(rows[-1])
+    spacing = min((below.number - above.number for above, below in pairwise(lines)), default=1)
 
     def is_prose(line: Line) -> bool:
         filled = [cell for cell in line.cells if cell]
@@ -139,15 +145,29 @@ def _without_remarks(lines: list[Line], header: bool | None) -> tuple[list[Line]
         figures = [cell for cell in filled if is_figure(cell)]
         return any(map(has_word, filled)) and 2 * len(figures) < len(filled)
 
+    def is_surely_text(line: Line, neighbour: Line, said: bool | None) -> bool:
+        """Words that fill a row may be parameters: they are if the caller placed the labels."""
+        is_close = abs(line.number - neighbour.number) == spacing
+        is_row = is_close and could_fill(line.cells, max(width, len(neighbour.cells)))
+        if is_row and said is None:
+            raise InputError(
+                f"line {line.number} is ambiguous: it may be a row, or a title or a footnote"
+                + advice("set such text apart by an empty line", LABELLING)
+            )
+        return not is_row
+
     def stands_over(line: Line, below: list[Line]) -> bool:
+        corner = below[0].cells[0]
         if is_title(line):
             return True
-        if header is False:
-            return is_prose(line) and not _could_be_entries(line, width)
-        return is_prose(line) and not _could_be_header(line, below, width)
+        if not is_prose(line) or (header is not False and _could_be_header(line, below, width)):
+            return False
+        is_over_header = not corner or HEADING.fullmatch(corner) or len(below[0].cells) < width
+        return bool(is_over_header) or is_surely_text(line, below[0], header)
 
     def stands_under(line: Line, above: Line) -> bool:
-        return is_title(line) or (is_prose(line) and not _could_be_last_row(line, above, width))
+        is_footnote = is_prose(line) and not _could_be_last_row(line, above, width)
+        return is_title(line) or (is_footnote and is_surely_text(line, above, stub))
 
     start, stop = 0, len(lines)
     while start < stop - 1 and stands_over(lines[start], lines[start + 1 : start + 1 + SAMPLE]):
@@ -172,16 +192,10 @@ def _could_be_header(line: Line, below: list[Line], width: int) -> bool:
         return False
     labels_are_words = all(map(has_word, labels))
     is_apart = labels_are_words and below[0].number > line.number + 1
-    if has_several_cells(line) and len(line.cells) in (width, width - 1):
+    is_row = has_several_cells(line) or could_fill(line.cells, width)
+    if is_row and len(line.cells) in (width, width - 1):
         return len(line.cells) == width or not is_apart
     return len(line.cells) > width and labels_are_words and not is_apart  # They may hold blanks.
-
-
-def _could_be_entries(line: Line, width: int) -> bool:
-    """Whether a line is a full row of numbers and formulas, such as `rate + 1, loss`."""
-    others = [cell for cell in line.cells if not bare_name(cell)]
-    are_entries = all(is_figure(cell) or formula_names(cell) for cell in others)
-    return len(line.cells) == width and bool(others) and are_entries
 
 
 def _could_be_last_row(line: Line, above: Line, width: int) -> bool:

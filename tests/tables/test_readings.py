@@ -61,7 +61,6 @@ EDGES = "idle,idle,0.8\nidle,busy,0.2\nbusy,idle,0.6\nbusy,busy,0.4\n"
         ("[1//4 3//4; 1//2 1//2]\n", (0, 1), "2/5 3/5"),
         ("# sun rain\n7.5e-01 2.5e-01\n5.0e-01 5.0e-01\n", ("sun", "rain"), "2/3 1/3"),
         ("nan,7,3\n3,0.25,0.75\n7,0.5,0.5", (3, 7), "2/3 1/3"),
-        ("dose,1.5,0.5\n0.5,0.25,0.75\n1.50,0.5,0.5", ("0.5", "1.50"), "2/3 1/3"),
         ("from,to,prob\n" + EDGES, ("idle", "busy"), "3/4 1/4"),
         (EDGES, ("idle", "busy"), "3/4 1/4"),
         ("today;tomorrow;p\na;b;1\nb;a;0,5\nb;b;0,5", ("a", "b"), "1/3 2/3"),
@@ -85,8 +84,6 @@ EDGES = "idle,idle,0.8\nidle,busy,0.2\nbusy,idle,0.6\nbusy,busy,0.4\n"
             "2/3 1/3",
         ),
         ("age group,2nd,1st\n1st,.25,.75\n2nd,.5,.5", ("1st", "2nd"), "2/3 1/3"),
-        ("term,5y,2y\n2y,.25,.75\n5y,.5,.5", ("2y", "5y"), "2/3 1/3"),
-        ("x,10%,20%,Gesamt\n10%,.75,.25,1.0\n20%,.5,.5,1.0", ("10%", "20%"), "2/3 1/3"),
         ("        (0, 5] (5, 10]\n(0, 5]    0.75    0.25\n(5, 10]   0.50    0.50", None, "2/3 1/3"),
         ("1-2,3-4\n0.75,0.25\n0.5,0.5", ("1-2", "3-4"), "2/3 1/3"),
         (",All,few,Sum\nfew,.25,.75,1\nAll,.5,.5,1", ("few", "All"), "2/3 1/3"),
@@ -148,6 +145,42 @@ def test_chains_as_they_are_written(tmp_path, text, states, expected, normalize)
         assert chain.states == (states or chain.states)
 
 
+@pytest.mark.parametrize(
+    ("text", "states"),
+    [
+        ("dose,1.5,0.5\n0.5,0.25,0.75\n1.50,0.5,0.5", ("0.5", "1.50")),
+        ("term,5y,2y\n2y,.25,.75\n5y,.5,.5", ("2y", "5y")),
+        ("x,10%,20%,Gesamt\n10%,.75,.25,1.0\n20%,.5,.5,1.0", ("10%", "20%")),
+        ("x,a,b\na,.75,.25\nb,.5,.5", ("a", "b")),
+    ],
+)
+def test_labels_that_only_the_sums_tell_from_entries(text, states):
+    with pytest.raises(eg.InputError, match=r"ambiguous.*header=True"):
+        eg.MarkovChain.from_weights(text)
+    for chain in (eg.MarkovChain(text), eg.MarkovChain.from_weights(text, header=True)):
+        assert (chain.states, law(chain)) == (states, "2/3 1/3")
+
+
+@pytest.mark.parametrize(
+    "text", ["sky,sun,rain\nsun,p,1\nrian,1,2", "sun,rain,1\nrain,fog,1\nsun,sun,2"]
+)
+def test_labels_with_a_slip_do_not_become_parameters(text):
+    with pytest.raises(eg.InputError, match="ambiguous"):
+        eg.MarkovChain.from_weights(text)
+
+
+def test_a_full_line_of_words_is_a_footnote_only_if_set_apart():
+    table, line = ",a,b\nup,1,2\ndown,3,4\n", "Quelle,Smith,Jones"
+    with pytest.raises(eg.InputError, match=r"line 4 is ambiguous.*empty line.*row_labels="):
+        eg.Model.from_joint(table + line, normalize=True)
+    assert len(eg.Model.from_joint(table + line, normalize=True, row_labels=True).states) == 6
+    assert len(eg.Model.from_joint(table + "\n" + line, normalize=True).states) == 4
+
+
+def test_a_corner_that_is_also_a_parameter():
+    assert eg.MarkovChain("p,sun,rain\nsun,p,1-p\nrain,1,0").states == ("sun", "rain")
+
+
 @pytest.mark.parametrize("p", ["p", "rate"])
 def test_a_column_of_entries_that_repeats_the_first_row_stays_in_place(tmp_path, p):
     rows = [[f"1-{p}", p, "0"], ["q", "0", "1-q"], ["0", f"1-{p}", p]]
@@ -155,8 +188,10 @@ def test_a_column_of_entries_that_repeats_the_first_row_stays_in_place(tmp_path,
     assert eg.MarkovChain(path).matrix.tolist() == eg.MarkovChain(rows).matrix.tolist()
 
 
-def test_formulas_in_named_parameters_are_not_the_ends_of_edges():
-    rows = [["1-loss", "loss", "0"], ["0", "1/2", "1/2"], ["1-rate", "rate", "0"]]
+@pytest.mark.parametrize(("p", "q"), [("p", "q"), ("loss", "rate")])
+@pytest.mark.parametrize("step", [1, -1])
+def test_formulas_in_parameters_are_not_labels_or_the_ends_of_edges(p, q, step):
+    rows = [[f"1-{p}", *[p, "0"][::step]], ["0", "1/2", "1/2"], [f"1-{q}", q, "0"]]
     text = "\n".join(map(",".join, rows))
     assert eg.MarkovChain(text).matrix.tolist() == eg.MarkovChain(rows).matrix.tolist()
 
@@ -415,11 +450,3 @@ def test_an_infinite_walk_is_refused_by_its_memory():
 def test_the_names_in_a_corner_are_noted():
     model = eg.Model.from_joint("die\\coin,h,t\nlow,1,2\nhigh,3,4", normalize=True)
     assert "X1 stands for 'die' and X2 for 'coin'" in model.notes
-
-
-def test_a_word_among_weights_is_not_sure_to_be_a_label():
-    assert len(eg.Model.from_joint("1,loss\nloss,1", normalize=True).states) == 4
-    with pytest.raises(eg.InputError, match="header=False"):
-        eg.Model.from_joint("rate+1,loss\n2,3", normalize=True)
-    joint = eg.Model.from_joint("rate+1,loss\n2,3", normalize=True, header=False)
-    assert len(joint.states) == 4

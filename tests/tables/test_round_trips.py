@@ -1,4 +1,4 @@
-"""Random labelled tables, as other programs write them, are read back as themselves or refused."""
+"""Random tables, as other programs write them, are read back as themselves or refused."""
 
 import csv
 import random
@@ -12,6 +12,8 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+from hypothesis import assume, example, given
+from hypothesis import strategies as st
 
 import exactgibbs as eg
 
@@ -188,3 +190,132 @@ def test_the_source_table_or_an_error_that_names_the_cause(tmp_path, writer, rou
                 assert found == expected(source, is_chain), source
                 read += 1
     assert read > rounds
+
+
+NUMBERS = ["1", "2", "3", "5", "1/2"]
+NAMES = ["rate", "loss", "gain", "A", "p", "q", "loss/2", "rate-loss"]
+ENTRIES = st.sampled_from([*NUMBERS, *NAMES, "rate+1", "2*loss", "1+p", "p/q"])
+SIDES = [["sun", "rain", "fog"], ["B", "C", "D"], ["x", "y", "z"], ["Current", "7", "Paid off"]]
+FORMS = st.sampled_from([",", "\t", ";", "  ", ".csv", ".md", ".tex", ".xlsx"])
+READERS = {
+    "joint": lambda source, **options: eg.Model.from_joint(source, normalize=True, **options),
+    "pair": lambda source, **options: eg.Model.from_matrices(
+        source, source, normalize=True, **options
+    ),
+    "chain": eg.MarkovChain.from_weights,
+}
+
+
+@st.composite
+def weights(draw, smallest=1):
+    """A kind of reader, and rows that suit it."""
+    kind, height = draw(st.sampled_from(list(READERS))), draw(st.integers(smallest, 3))
+    width = height if kind == "chain" else draw(st.integers(smallest, 3))
+    row = st.lists(ENTRIES, min_size=width, max_size=width)
+    return kind, draw(st.lists(row, min_size=height, max_size=height))
+
+
+def written_as(form, rows, folder):
+    if not form.startswith("."):
+        return "".join(form.join(row) + "\n" for row in rows)
+    path = folder / f"table{form}"
+    if form == ".xlsx":
+        book = openpyxl.Workbook()
+        for row in rows:
+            book.active.append(row)
+        book.save(path)
+    elif form == ".tex":
+        body = re.sub(r"[a-z]{4}", r"\\mathrm{\g<0>}", r" \\ ".join(map(" & ".join, rows)))
+        path.write_text(rf"\begin{{tabular}}{{cccc}} {body} \end{{tabular}}")
+    else:
+        line = "| {} |\n" if form == ".md" else "{}\n"
+        path.write_text(
+            "".join(line.format((" | " if form == ".md" else ",").join(r)) for r in rows)
+        )
+    return path
+
+
+def entries(subject):
+    tables = [subject.matrix] if isinstance(subject, eg.MarkovChain) else subject.matrices
+    return [table.tolist() for table in tables]
+
+
+def as_advised(read, source, truth):
+    """What is read once each option that an error names has its true value."""
+    options = {}
+    while True:
+        try:
+            return read(source, **options)
+        except eg.InputError as error:
+            named = {key for key in truth if f"{key}=" in str(error)}
+            assert named - options.keys(), error
+            options |= {key: truth[key] for key in named}
+
+
+def rises(side):
+    return set(side) <= set(NUMBERS) and all(a < b for a, b in pairwise(map(Fraction, side)))
+
+
+def is_laid_out_as_counts(rows):
+    """Whether it is a block of numbers with names along it, which the manual takes for labels."""
+    (corner, *top), left = rows[0], [row[0] for row in rows[1:]]
+    inside = {cell for row in rows[1:] for cell in row[1:]}
+    has_names = corner not in NUMBERS and any(
+        set(side) <= set(NAMES) for side in (top, left) if len(set(side)) == len(side)
+    )
+    if corner in NAMES or corner == "p/q":
+        has_names |= all(rises(side) for side in (top, left))
+    return len(top) * len(left) > 1 and inside <= set(NUMBERS) and has_names
+
+
+def is_laid_out_as_edges(lines):
+    """Whether three names top a column of names and one of numbers, as in a list of edges."""
+    header, *rows = lines
+    if len(rows) < 2 or len(set(header)) != 3 or len(header) != 3 or set(header) & set(NUMBERS):
+        return False
+    return all(row[1] in NAMES and row[2] in NUMBERS for row in rows)
+
+
+def rows_of(text):
+    return "joint", [line.split(",") for line in text.split()]
+
+
+@given(weights(), FORMS)
+@example(rows_of("rate,3 loss,loss"), ",")
+@example(rows_of("rate,2 loss,rate+1"), ",")
+@example(rows_of("loss,rate,5 3,rate,3"), ",")
+@example(rows_of("loss,2 3,3"), ",")
+@example(rows_of("rate+1,loss 2,3"), ",")
+@example(rows_of("rate,loss loss,rate 1,2"), ",")
+@example(rows_of("rate,1 gain,2 loss,rate"), ",")
+@example(rows_of("1,2,rate 3,3,1 3,5,2"), ",")
+@example(rows_of("p,q 1,2 3,5"), ",")
+def test_weights_in_words_keep_every_row_and_column(tmp_path_factory, table, form):
+    kind, rows = table
+    assume(not is_laid_out_as_counts(rows) and not is_laid_out_as_edges(rows))
+    truth = dict.fromkeys(["header", "row_labels", "edge_list", "totals", "by_columns"], False)
+    source = written_as(form, rows, tmp_path_factory.getbasetemp())
+    expected = READERS[kind](rows, by_columns=False)
+    assert entries(as_advised(READERS[kind], source, truth)) == entries(expected)
+
+
+@given(
+    weights(smallest=2),
+    FORMS,
+    st.sampled_from(SIDES),
+    st.sampled_from(["top", "left", "", "state", "sky", "w", "u/v"]),
+)
+@example(("chain", [["1", "rate"], ["rate", "rate"]]), "  ", SIDES[-1], "")
+@example(rows_of("1,1,1 1,rate,1"), ",", SIDES[0], "top")
+def test_labels_beside_weights_in_words_stay_labels(tmp_path_factory, table, form, side, corner):
+    """The corner is "top" or "left" if only that side has labels."""
+    kind, rows = table
+    truth = {"header": corner != "left", "row_labels": corner != "top"}
+    lines = [[label, *row] for label, row in zip(side, rows, strict=False)]
+    header = side[: len(rows[0])]
+    lines = {"top": [header, *rows], "left": lines}.get(corner, [[corner, *header], *lines])
+    assume(not is_laid_out_as_edges(lines))
+    truth |= dict.fromkeys(["edge_list", "totals", "by_columns"], False)
+    source = written_as(form, lines, tmp_path_factory.getbasetemp())
+    expected = READERS[kind](rows, by_columns=False)
+    assert entries(as_advised(READERS[kind], source, truth)) == entries(expected)
