@@ -62,8 +62,6 @@ else:
 
 __all__ = [
     "Immutable",
-    "Watched",
-    "attribute_reader",
     "cached_property",
     "constant",
     "setting",
@@ -84,21 +82,6 @@ class Immutable:
 
         def __delattr__(self, name: str) -> NoReturn:
             raise AttributeError(f"{type(self).__name__}.{name} cannot be changed")
-
-
-attribute_reader: ContextVar[Callable[[Any, str], Any]] = ContextVar(
-    "attribute_reader", default=object.__getattribute__
-)
-"""What reads the attributes of a `Watched` object."""
-
-
-class Watched(Immutable):
-    """A model, a chain or an answer that may have parameters. A proof sees each use of it."""
-
-    if not TYPE_CHECKING:
-
-        def __getattribute__(self, name: str) -> object:
-            return attribute_reader.get()(self, name)
 
 
 Arguments = ParamSpec("Arguments")

@@ -46,14 +46,14 @@ from exactgibbs.chains.topics import (
 from exactgibbs.chains.topics.structure import BoundaryCase, boundary_cases
 from exactgibbs.display import Grid, as_summary
 from exactgibbs.errors import InputError
-from exactgibbs.plumbing import Watched, cached_property, constant
+from exactgibbs.plumbing import Immutable, cached_property, constant
 from exactgibbs.tables.table import ChainOptions, Labels, PathOptions, ReadingOptions, TableSource
 
 if TYPE_CHECKING:
     from exactgibbs.chains.enclosures import EnclosedChain
 
 
-class MarkovChain(Watched):
+class MarkovChain(Immutable):
     """A finite Markov chain with exact transition probabilities.
 
     P is its matrix, and π a stationary law, which is a row vector. With parameters, answers hold

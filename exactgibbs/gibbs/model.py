@@ -57,7 +57,7 @@ from exactgibbs.gibbs.networks.spin_systems import Colours, GraphSource, Strengt
 from exactgibbs.gibbs.scans import ScanDescription
 from exactgibbs.gibbs.scans.description import ScanWeights
 from exactgibbs.gibbs.updates import UpdateChoice
-from exactgibbs.plumbing import Watched, cached_property, constant
+from exactgibbs.plumbing import Immutable, cached_property, constant
 from exactgibbs.tables import as_mapping
 from exactgibbs.tables.table import Labels, NumberOptions, ReadingOptions, TableSource
 
@@ -68,7 +68,7 @@ Definition = KernelSystem | FactorGraph | JointTable
 """Conditionals as they were given, or the joint that they come from."""
 
 
-class Model(Watched):
+class Model(Immutable):
     """Variables with finitely many values, and conditionals for them.
 
     >>> A, B = [["3/4", "1/3"], ["1/4", "2/3"]], [["1/2", "1/2"], ["1/5", "4/5"]]

@@ -117,8 +117,9 @@ class Attempt:
         values, subject = values_of(statement, point), statement.case.subject
         if subject is None:
             raise fault_at(values)
-        is_met = conjecture.premise is None or sealed_run(conjecture.premise, subject, values)[0]
-        if is_met and not sealed_run(conjecture.claim, subject, values)[0]:
+        run = partial(sealed_run, subject=subject, values=values, with_identity=False)
+        is_met = conjecture.premise is None or run(conjecture.premise)[0]
+        if is_met and not run(conjecture.claim)[0]:
             raise fault_at(values)
         self._counterexample = point
 

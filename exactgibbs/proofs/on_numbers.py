@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Set
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext, suppress
 from dataclasses import replace
 from functools import partial
@@ -41,7 +41,7 @@ from exactgibbs.search.records import (
     Run,
     within_budget,
 )
-from exactgibbs.search.sealed import as_boolean, watching
+from exactgibbs.search.sealed import as_boolean
 
 _SECONDS_ON_FORMULAS = 5
 _USUAL_POINTS = 12
@@ -72,10 +72,9 @@ def holds_on_numbers(claim: Claim, subject: Subject, values: ValuesByName, is_pl
     """
     is_rational = all(value.is_Rational for value in values.values())
     if not (is_plain and is_rational and callable(claim)):
-        with suppress(NeedsNumbersError):
-            truth, record = sealed_run(claim, subject, values)
-            if not (record.is_plain and callable(claim)):
-                return truth
+        truth, record = sealed_run(claim, subject, values)
+        if not (record.is_plain and callable(claim)):
+            return truth
     with nullcontext() if is_plain else within_budget():  # Else it has ended on every branch.
         return _plain_run(claim, subject, values)
 
@@ -84,8 +83,7 @@ def _plain_run(claim: Claim, subject: Subject, values: ValuesByName) -> bool:
     assert callable(claim)
     numbers = _at(subject, values)
     run = Run(record := Record(numbers._region))
-    watched = watching(run)(lambda: as_boolean(run, claim(numbers)))
-    record.first.condition = run.alone(watched)
+    record.first.condition = run.alone(lambda: as_boolean(run, claim(numbers)))
     return truth_on_numbers(record.first.condition, record)
 
 
@@ -98,27 +96,31 @@ def is_true_in_python(claim: Claim, case: Subcase, values: ValuesByName) -> bool
 
 
 def sealed_run(
-    claim: Claim, subject: Subject, values: ValuesByName, unsealed: Set[int] = frozenset()
+    claim: Claim, subject: Subject, values: ValuesByName, with_identity: bool = True
 ) -> tuple[bool, Record]:
-    """Run a claim at some values just as it is run on symbols."""
+    """Run a claim at some values as it is run on symbols. There `is` finds no two terms alike."""
     numbers = _at(subject, values)
-    record = Record(numbers._region, is_part=True, unsealed=unsealed)
-    return truth_on_numbers(follow(claim, numbers, record, "premise"), record), record
+
+    def run(takes_any_object: bool) -> tuple[bool, Record]:
+        record = Record(numbers._region, is_part=True, takes_any_object=takes_any_object)
+        record.shared = {} if with_identity else None
+        return truth_on_numbers(follow(claim, numbers, record, "premise"), record), record
+
+    try:
+        return run(takes_any_object=False)
+    except NeedsNumbersError:
+        return run(takes_any_object=True)
 
 
 def _tests_identity(functions: Iterable[Claim], case: Subcase, values: ValuesByName) -> bool:
-    """Whether a function goes another way if the terms that it never uses are plain numbers.
-
-    Only a test by `is` or `type` can tell those from terms without using them.
-    """
+    """Whether a function goes another way if equal numbers are one object, as only `is` can."""
     for function in functions:
         assert case.subject is not None
         with suppress(*CLAIM_ERRORS):
-            truth, sealed = sealed_run(function, case.subject, values)
-            if unused := {k for k, term in enumerate(sealed.held) if not term._is_used}:
-                again, unsealed = sealed_run(function, case.subject, values, unused)
-                if again != truth or len(unsealed.held) != len(sealed.held):
-                    return True
+            truth, alike = sealed_run(function, case.subject, values)
+            again, apart = sealed_run(function, case.subject, values, with_identity=False)
+            if again != truth or len(apart.held) != len(alike.held):
+                return True
     return False
 
 
@@ -207,8 +209,18 @@ def first_disagreement(
     that was held and never used has most likely been tested so, and gets the most time. Raises
     `UndecidedError` if such a test is seen, even where it changes no result.
     """
-    if statement.needs_symbols:
-        return None
+    point = None if statement.needs_symbols else _search(conjecture, statement, disagrees)
+    if point is None and statement.idle_values:
+        raise UndecidedError(
+            f"it reads SymPy's {statement.idle_values[0]} and never uses it, as in a test by `is` "
+            "or `type`; write ==, or leave the value out"
+        )
+    return point
+
+
+def _search(
+    conjecture: Conjecture, statement: Statement, disagrees: Callable[[ValuesByName], bool]
+) -> Point | None:
     count = min(len(statement.field.parameters) + 1, _USUAL_POINTS)
     functions = [each for each in (conjecture.premise, conjecture.claim) if callable(each)]
     has_unused = not all(is_used for _, is_used in statement.terms)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from traceback import walk_tb
 from typing import Any, TypeAlias
 
 import sympy
@@ -60,7 +59,8 @@ from exactgibbs.search.records import (
     RunSegment,
     within_budget,
 )
-from exactgibbs.search.sealed import StandIn, as_boolean, watching
+from exactgibbs.search.sealed import as_boolean
+from exactgibbs.search.surroundings import answer_of
 
 Claim: TypeAlias = str | Boolean | Callable[[Any], object]
 """Text, a SymPy Boolean, or a function that gives a condition for a model or a chain."""
@@ -123,6 +123,8 @@ class Statement:
     written_premise: Boolean = sympy.true
     terms: tuple[tuple[sympy.Basic, bool], ...] = ()
     """Each formula and comparison that its functions have held, and whether they always used it."""
+    idle_values: tuple[sympy.Basic, ...] = ()
+    """Those such as `S.Zero` that its functions read and never use, as a test by `is` does."""
     comparisons: tuple[SignCondition, ...] = ()
     """Its relations, each over one denominator."""
 
@@ -216,6 +218,7 @@ def _read(
         written=claimed,
         written_premise=supposed,
         terms=(*first.terms.items(), *second.terms.items()),
+        idle_values=(*first.idle_values, *second.idle_values),
     )
     if why_unread:
         return replace(statement, cuts=tuple(_mapped(case.region, unsettled)))
@@ -253,17 +256,7 @@ def follow(claim: Claim | None, subject: Subject | None, record: Record, role: s
 
 
 def _call(claim: Callable[[Any], object], subject: Subject, role: str, run: Run) -> Boolean:
-    try:
-        with watching(run):
-            result = as_boolean(run, claim(StandIn(run, subject)), role)
-    except TypeError as error:
-        *_, (innermost, _) = walk_tb(error.__traceback__)
-        if innermost.f_code is not sympy.Rel.__bool__.__code__:
-            raise
-        raise InputError(
-            f"the {role} needs the truth of an inequality in SymPy symbols alone; join such "
-            "inequalities with &, | and ~, or put them in `assume`"
-        ) from None
+    result = answer_of(claim, subject, role, run)
     if isinstance(result, BooleanAtom) and not run.record.has_asked and role == "claim":
         raise InputError(
             f"the {role} is {result} without a look at its argument, which says nothing of special "

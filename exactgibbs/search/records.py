@@ -9,7 +9,7 @@ from __future__ import annotations
 import ctypes
 import math
 import threading
-from collections.abc import Callable, Hashable, Iterator, Set
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any, NoReturn, TypeVar
@@ -162,15 +162,19 @@ class Record:
     """Whether the subject is one on which some of the user's parameters have been solved for."""
     keeps_errors: bool = False
     """Whether even an error that comes before any fork is recorded, and not passed on."""
+    takes_any_object: bool = False
+    """Whether the user's own objects go unsealed, which they may if no proof rests on it."""
     first: RunSegment = field(default_factory=RunSegment)
     regions: list[Region] = field(default_factory=list)
     """Those of all its steps."""
     terms: dict[sympy.Basic, bool] = field(default_factory=dict)
     """Each formula and comparison that the claim has held, and whether it always used it."""
+    shared_objects: dict[tuple[int, int, sympy.Basic], bool] = field(default_factory=dict)
+    """Each place at which it reads a value such as `S.Zero`, and whether it ever uses that."""
     held: list[Any] = field(default_factory=list)
     """The sealed values of the latest run, in order."""
-    unsealed: Set[int] = frozenset()
-    """The places among those at which the claim gets the value itself."""
+    shared: dict[sympy.Basic, Any] | None = None
+    """For a run on numbers: its one term for each value such as `S.Zero`."""
     needs_symbols: bool = False
     """Whether it is about formulas, as a derivative is, and so cannot be run on numbers."""
     is_plain: bool = True
@@ -188,6 +192,10 @@ class Record:
     def has_parameters(self) -> bool:
         return any(region.field.parameters for region in (self.region, *self.regions))
 
+    @property
+    def idle_values(self) -> list[sympy.Basic]:
+        return [value for (*_, value), is_used in self.shared_objects.items() if not is_used]
+
     def follow(self, claim: Callable[[Run], Boolean]) -> None:
         """Run a claim down every branch."""
 
@@ -198,6 +206,7 @@ class Record:
             except (FaultError, NeedsValuesError, TooLargeError, UndecidedError):
                 raise
             except Exception as error:
+                run.require_no_symbols_as_keys()
                 is_undefined = isinstance(error, ArithmeticError) and _NEVER in run.step.needs
                 # After a fork, it may be that no point gets here.
                 if not (branch.depth or self.keeps_errors or is_undefined):
@@ -211,6 +220,10 @@ class Record:
                     self.terms[term._held] = term._is_used and self.terms.get(term._held, True)
             if run.failed_question:
                 raise _needs_numbers(f"an error of {run.failed_question}")
+            run.require_no_symbols_as_keys()
+            for k, (step, term) in enumerate(run.shared_objects):
+                place = step, k, term._held
+                self.shared_objects[place] = term._is_used or self.shared_objects.get(place, False)
 
         for _ in every_branch(one_run, Branch(MAX_FORKS_ON_A_BRANCH), MAX_BRANCHES):
             if self.has_parameters:  # The clock is slow beside a run on numbers.
@@ -227,8 +240,10 @@ class Run:
         self.is_over = False
         self.failed_question = ""
         """One whose error may be raised on symbols only. A claim must not catch that."""
-        self.sympy_call: tuple[object, object] = None, None
-        """The frame of the latest call to SymPy that took sealed values, and its result so far."""
+        self.shared_objects: list[tuple[int, Any]] = []
+        """The step at which it read each value such as `S.Zero`, and the sealed value."""
+        self.symbols_as_keys: list[sympy.Symbol] = []
+        """Those that it has hashed, and not then given to the library as names."""
         self._branch = branch or Branch(0)
         self._signs: dict[sympy.Expr, Signs] = {}
         self._tests = 0
@@ -251,6 +266,11 @@ class Run:
     def give_up(self, reason: str) -> NoReturn:
         """End the run, whatever the claim catches. A run on plain numbers would do no better."""
         self._branch.stop(UndecidedError(reason))
+
+    def require_no_symbols_as_keys(self) -> None:
+        """A set takes two symbols as unequal, whatever their values."""
+        if self.symbols_as_keys:
+            raise _needs_numbers("a set or a dictionary of formulas")
 
     def uses_formulas(self) -> None:
         """The claim moves a parameter, as a derivative does. So all of them must still be free."""

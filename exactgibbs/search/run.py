@@ -20,7 +20,8 @@ from exactgibbs.gibbs.subjects import Subject
 from exactgibbs.progress import progress_bar
 from exactgibbs.search.families import Family, Member, reduced
 from exactgibbs.search.records import Record, Run, is_true_of_numbers
-from exactgibbs.search.sealed import StandIn, as_boolean
+from exactgibbs.search.sealed import as_boolean
+from exactgibbs.search.surroundings import answer_of
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -236,9 +237,10 @@ def _answer(predicate: SubjectPredicate, subject: Subject, role: str) -> bool:
 
     If it held numbers and met no float, the plain subject has the last word, as it has in a proof.
     """
-    run = Run(record := Record(subject._region))
+    run = Run(record := Record(subject._region, takes_any_object=True, shared={}))
     with suppress(Exception):  # A function that no proof can run has only its plain meaning.
-        answer = run.alone(lambda: as_boolean(run, predicate(StandIn(run, subject)), role))
+        answer = run.alone(lambda: answer_of(predicate, subject, role, run))
+        run.require_no_symbols_as_keys()
         if not (record.held and record.is_plain):
             return _truth(answer, role)
     try:

@@ -9,46 +9,37 @@ back on its number.
 
 from __future__ import annotations
 
-import inspect
 import math
 import operator
+import re
 import sys
 from collections.abc import Callable, Hashable, ItemsView, Iterator, Mapping, Set, ValuesView
-from contextlib import contextmanager, nullcontext
+from contextlib import suppress
 from enum import Enum
 from fractions import Fraction
 from functools import partial, wraps
 from numbers import Number, Rational
-from types import FrameType, MappingProxyType, MethodType
-from typing import Any, NoReturn
+from types import FunctionType, MappingProxyType, MethodType, ModuleType
+from typing import Any
 
 import sympy
 from flint import fmpq, fmpz
-from sympy.core.parameters import global_parameters
 from sympy.logic.boolalg import Boolean, BooleanAtom
 
 from exactgibbs.algebra.formulas import has_part, name_of, substituted
 from exactgibbs.algebra.reals.enclosure import Enclosure
 from exactgibbs.algebra.reals.modulus import LargestModulus
 from exactgibbs.algebra.regions.constraints import ANY, NONNEGATIVE, NONZERO
-from exactgibbs.algebra.regions.region import note_parameters, parameters_read
+from exactgibbs.algebra.regions.region import note_parameters
 from exactgibbs.chains.chain import MarkovChain
 from exactgibbs.chains.core.values import StateValues
+from exactgibbs.chains.distribution import Distribution
 from exactgibbs.errors import InputError, Remedy, advice, excerpt
 from exactgibbs.gibbs.model import Model
 from exactgibbs.gibbs.subjects import restricted
-from exactgibbs.plumbing import Watched, attribute_reader, setting
 from exactgibbs.search.records import FOR_ALL_VALUES, Run, is_true_of_numbers, names
 
-_SYMPY_ON_TERMS = names("Equality Unequality Max Min Piecewise Abs sqrt simplify")
-"""The SymPy functions that take terms. Each hands its work back to them, and builds nothing."""
-_OPERATORS = names("""
-    __add__ __sub__ __mul__ __matmul__ __truediv__ __pow__ __eq__ __ne__ __lt__ __le__ __gt__ __ge__
-""")
-_SYMPY_DECORATORS = names("sympy.core.cache sympy.core.decorators")
-_LEFT_AS_IT_IS = Enum, tuple, Enclosure, LargestModulus
-"""The library's own words and states, and its numbers that compare with floats as decimals."""
-_REWRITINGS = names("simplify expand factor cancel together doit")
+REWRITINGS = names("simplify expand factor cancel together")
 """They change a formula and not its value."""
 _POINTWISE_ON_MATRICES = names("""
     shape rows cols T transpose trace dot multiply_elementwise tolist flat row col diagonal reshape
@@ -59,157 +50,120 @@ _WITH_KINKS = sympy.Abs, sympy.Max, sympy.Min, sympy.Piecewise
 _WITH_REMAINDERS = operator.floordiv, operator.mod, divmod
 _INFINITIES = sympy.oo, -sympy.oo
 _LABELS = frozenset({int, bool, str})
-_SOME_REAL = sympy.Dummy(real=True)
-_MAKE_IT_THERE = "make chains and laws by those methods, such as from_weights and mixture"
-_SAME_AT_ALL_VALUES = names("__class__ states variables names parameters subs")
-"""What a claim may ask of any model, chain or law, with no stand-in."""
-_ADVICE = {
-    "is_zero": "write == 0",
-    "equals": "write ==",
-    "sympy.MutableDenseMatrix": "use lists, or the matrices that the model or the chain gives",
-    "sympy.Add": "write sum",
-    "sympy.Mul": "write math.prod",
-    "sympy.Pow": "write **",
-    "sympy.Piecewise": "write its conditions on terms, or use `if`",
-}
+_SHARED_OBJECTS = frozenset(map(id, sympy.S([0, 1, -1, Fraction(1, 2), True, False])))
+_SAME_AT_ALL_VALUES = names("states variables names")
+"""What a claim may ask of a second model, chain or law without taking on its range."""
+_MATRIX_MAKERS = (
+    *(sympy.Matrix, sympy.ImmutableMatrix, sympy.diag),
+    *(sympy.Matrix.diag, sympy.Matrix.hstack, sympy.Matrix.vstack),
+)
+_SYMBOL_MAKERS = sympy.Symbol, sympy.symbols, sympy.Dummy
+_NAME_IN_TEXT = re.compile(r"(?<![\w.])[^\W\d]\w*(?![\w(])")
+_ADVICE = {"is_zero": "write == 0", "equals": "write =="}
 
 
 class Sealed:
     """A value of one run of a claim."""
 
-    __slots__ = ("_held", "_is_used", "_run")
+    __slots__ = ("_held", "_is_used", "_run", "_unread")
     _op_priority = 1000.0
-    """SymPy's operators defer to this side."""
+    """The operators of SymPy's infinity defer to this side."""
 
-    def __init__(self, run: Run, value: Any) -> None:
+    def __init__(self, run: Run, value: Any, is_outsider: bool = False) -> None:
         self._run, self._held, self._is_used = run, value, False
+        self._unread = value if is_outsider else None
+        """A formula from outside the claim. It need only be defined where it is used."""
 
     @property
     def _value(self) -> Any:
+        if self._unread is not None and not self._is_used:
+            self._held = as_sympy(self._run, self._unread)
         self._is_used = True
         return self._held
+
+    @property
+    def _symbol(self) -> sympy.Symbol | None:
+        """If the claim wrote this as a symbol. It then names a parameter, even one with a value."""
+        return self._unread if isinstance(self._unread, sympy.Symbol) else None
 
     def _opened(self, use: str) -> Any:
         """The value itself, if it has no parameters."""
         if self._value.free_symbols and not self._run.is_over:
-            _refuse(self._run, use)
+            self._run.refuse(use, Remedy(_ADVICE.get(use)))
         self._run.record.has_opened = True
         return self._value
 
     def __getattr__(self, name: str) -> Any:
-        if name == "is_Poly":  # A `Poly` asks this of what it is compared with.
-            self._run.refuse("a Poly", "use its as_expr()")
-        if name.startswith("_") or _sympy_call()[0] in _OPERATORS:
+        if name.startswith("_"):
             raise AttributeError(name)
-        if name in _REWRITINGS:
+        if name == "name" and self._symbol is not None:
+            return self._symbol.name
+        if name in REWRITINGS or name == "doit":
             return lambda *_, **__: self
         if name in ("subs", "xreplace", "limit"):  # A formula is wrong where its support changes.
             self._run.uses_formulas()
             self._run.refuse(name, "substitute in the model or the chain, and then ask that")
-        return getattr(self._opened(name), name)
+        return seal_outsider(self._run, getattr(self._opened(name), name))
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:
-        """`isinstance` asks for this before it says no."""
+        """`isinstance` asks for this before it says no. An operator asks only so as to defer."""
         asker = sys._getframe(1)
-        while asker.f_back and _module(asker) == "abc":
+        while asker.f_back and asker.f_globals.get("__name__") == "abc":
             asker = asker.f_back
-        module, function = _module(asker), _sympy_call()[0]
-        if module == "fractions" and asker.f_code.co_name == "__new__":
-            return type(self._opened("Fraction"))
-        if function in _SYMPY_ON_TERMS:
-            return sympy.Expr if type(self) is Term else type(self)
-        if function and function not in _OPERATORS and type(self) is not Condition:
-            self._opened(f"sympy.{function}")
-        if function or module in (__name__, "fractions") or module.split(".")[0] == "numpy":
+        package = str(asker.f_globals.get("__name__")).partition(".")[0]
+        is_fraction_operator = package == "fractions" and asker.f_code.co_name != "__new__"
+        if is_fraction_operator or package in ("exactgibbs", "numpy", "sympy"):
             return type(self)
-        return type(self._opened("a test of a type"))
+        return type_of(self)
 
-    @property
-    def _sympy_(self) -> Callable[[], object]:
-        """SymPy calls this to convert whatever it is given."""
-        if sys._getframe(1).f_code.co_name == "_do_eq_sympify":
-            raise AttributeError  # So `symbol == term` becomes `term == symbol`.
-        return self._for_sympy
-
-    def _for_sympy(self) -> object:
-        name, frame = _sympy_call()
-        if name in _OPERATORS:
-            raise sympy.SympifyError(name)  # Python then tries this side's operator.
-        return self._handed_to(name, frame)
-
-    def _handed_to(self, function: str, call: FrameType | None) -> object:
-        return self._opened(f"sympy.{function}")
+    def _sympy_(self) -> object:
+        """SymPy would convert it by way of a float. Its operators now defer to this side."""
+        raise sympy.SympifyError("a number of a claim")
 
     def __hash__(self) -> int:
-        if _module(sys._getframe(1)) in _SYMPY_DECORATORS:
-            raise TypeError("unhashable type: a sealed value")  # SymPy then skips its cache.
-        if _sympy_call()[0] in _SYMPY_ON_TERMS:
-            return id(self)
-        return hash(self._opened("a set or a dictionary of formulas"))
+        if self._symbol is not None:
+            self._run.symbols_as_keys.append(self._symbol)
+            return hash(self._symbol)
+        number = self._opened("a set or a dictionary of formulas")
+        if isinstance(number, sympy.Rational) and not number.is_Integer:
+            self._run.record.is_plain = False  # A set of fractions does not find SymPy's.
+            return hash(Fraction(number.p, number.q))
+        return hash(number)
 
     def __repr__(self) -> str:
-        return repr(self._opened("str"))
-
-    def __str__(self) -> str:
         return format(self)
 
     def __format__(self, specification: str) -> str:
-        return format(self._opened("str"), specification)
+        return format(self._opened("str") if self._symbol is None else self._symbol, specification)
 
     def __reduce__(self) -> Any:
         return self._opened("pickle").__reduce_ex__(2)
 
     def __copy__(self) -> Sealed:
-        return type(self)(
-            self._run, self._value.copy() if type(self) is SealedMatrix else self._value
-        )
+        return SealedMatrix(self._run, self._value.copy()) if type(self) is SealedMatrix else self
 
     def __deepcopy__(self, _: object) -> Sealed:
         return self.__copy__()
 
 
-def _module(frame: FrameType) -> str:
-    return str(frame.f_globals.get("__name__"))
+def type_of(value: Any) -> type:
+    """The type that it would have if nothing were sealed."""
+    if issubclass(type(value), Sealed):
+        return type(value._opened("a test of a type"))
+    return type(value._value if issubclass(type(value), StandIn) else value)
 
 
-def _user_of_the_value() -> FrameType:
-    """The frame of the code that has just called on a sealed value."""
-    frame = sys._getframe(1)
-    while frame.f_back and _module(frame) in (__name__, Watched.__module__, "abc"):
-        frame = frame.f_back
-    return frame
-
-
-def _is_used_by_the_library() -> bool:
-    return _is_of_the_library(_user_of_the_value())
-
-
-def _is_of_the_library(frame: FrameType) -> bool:
-    is_its_file = frame.f_code.co_filename == frame.f_globals.get("__file__")  # No doctest is.
-    return is_its_file and _module(frame).startswith("exactgibbs.")
-
-
-def _refuse(run: Run, use: str) -> NoReturn:
-    if _is_used_by_the_library():
-        run.refuse("a term outside the methods of its argument", _MAKE_IT_THERE)
-    usual = "use a method or an operator" if use.startswith("sympy.") else None
-    run.refuse(use, Remedy(_ADVICE.get(use, usual)))
-
-
-def _sympy_call() -> tuple[str, FrameType | None]:
-    """If SymPy is what is using a sealed value: the operator, or else the call that entered it."""
-    frame: FrameType | None = _user_of_the_value()
-    name, call = "", None
-    while frame and _module(frame).startswith("sympy.") and name not in _OPERATORS:
-        if _module(frame) not in _SYMPY_DECORATORS:
-            name, call = frame.f_code.co_name, frame
-        elif (decorated := frame.f_locals.get("func")) and decorated.__name__ in _OPERATORS:
-            name = decorated.__name__
-        frame = frame.f_back
-    if call and name == "__new__":
-        name = call.f_locals["cls"].__name__
-    return name, call
+def package_of(value: Any) -> str:
+    """Where a module, a class or a function is defined, or else where an object's class is."""
+    if isinstance(value, ModuleType):
+        return value.__name__.partition(".")[0]
+    owner = value if hasattr(value, "__qualname__") else type(value)
+    module = getattr(owner, "__module__", None) or type(value).__module__
+    top_name = owner.__qualname__.partition(".")[0]
+    if type(value) is FunctionType and not hasattr(sys.modules.get(module), top_name):
+        return ""  # It only borrows the module's name, as an example in a docstring does.
+    return module.partition(".")[0]
 
 
 def _binary(operation: Callable[[Run, Any, Any], object], reflected: bool = False) -> Any:
@@ -217,7 +171,9 @@ def _binary(operation: Callable[[Run, Any, Any], object], reflected: bool = Fals
 
     def method(self: Sealed, other: object) -> object:
         run = self._run
-        if (operand := _operand(run, other)) is None:
+        if (operand := as_sympy(run, other)) is None:
+            if type(other) is SealedObject and self._value.free_symbols:
+                run.refuse(f"a {type(other._value).__name__} beside a formula")
             if isinstance(other, Number) and not isinstance(other, sympy.Basic):
                 run.refuse(f"a number of type {type(other).__name__}")
             if isinstance(other, str) and (operation is not _is_equal or _has_digits(other)):
@@ -246,8 +202,8 @@ def _always_defined(operation: Callable[[Any, Any], object]) -> tuple[Any, Any]:
 def _only_on_numbers(*functions: Callable[..., object], reflected: bool = False) -> list[Any]:
     def method(function: Callable[..., object]) -> Any:
         if reflected:
-            return lambda self, other: function(other, self._opened(function.__name__))
-        return lambda self, *others: function(self._opened(function.__name__), *others)
+            return lambda self, other: on_numbers(self._run, function, other, self)
+        return lambda self, *others: on_numbers(self._run, function, self, *others)
 
     return list(map(method, functions))
 
@@ -288,8 +244,13 @@ def _is_equal(run: Run, left: Any, right: Any) -> bool:
         return False
     if left.is_Matrix or right.is_Matrix or (_is_infinite(right) and not left.has(*_INFINITIES)):
         return False
+    is_equal = equation(run, left, right)
+    return left == right or run.test(is_equal)
+
+
+def equation(run: Run, left: sympy.Expr, right: sympy.Expr) -> Boolean:
     run.record.is_plain &= _has_one_form(sympy.Tuple(left, right))
-    return left == right or run.test(sympy.Eq(left, right, evaluate=False))
+    return sympy.Eq(left, right, evaluate=False)
 
 
 def _has_one_form(value: sympy.Basic) -> bool:
@@ -321,12 +282,6 @@ class _Arithmetic(Sealed):
     def __pos__(self) -> Any:
         return self
 
-    def _eval_Eq(self, other: object) -> bool:
-        return bool(self == other)
-
-    def _eval_simplify(self, **_: object) -> Sealed:
-        return self
-
     def diff(self, *variables: Any) -> Any:
         """The derivative of its formula, by parameters that are free."""
         run, formula = self._run, self._value
@@ -345,7 +300,7 @@ class _Arithmetic(Sealed):
                 return variable
             if isinstance(variable, tuple | list):
                 return tuple(map(own, variable))
-            symbol = variable._value if type(variable) is Term else sympy.sympify(variable)
+            symbol = _as_name(variable) if type(variable) is Term else sympy.sympify(variable)
             if not symbol.is_Symbol or name_of(symbol) not in by_name:
                 free = ", ".join(sorted(by_name)) or "none"
                 raise InputError(f"{symbol} is not a free parameter here; those are: {free}")
@@ -354,8 +309,8 @@ class _Arithmetic(Sealed):
                 run.refuse(f"a derivative by {symbol} after a test on it", remedy)
             return by_name[name_of(symbol)]
 
-        if len(variables) == 1 and type(variables[0]) is sympy.Symbol:  # p_01 may be 1 - p_00.
-            entry = substituted(variables[0], run.record.region.eliminated)
+        if len(variables) == 1 and type(variables[0]) is Term:  # p_01 may be 1 - p_00.
+            entry = substituted(_as_name(variables[0]), run.record.region.eliminated)
             if (other := 1 - entry).is_Symbol:
                 return -self.diff(other)
         by = list(map(own, variables))
@@ -388,43 +343,10 @@ class Term(_Arithmetic):
         """As on an eigenvalue's modulus."""
         return self
 
-    # How the functions in `_SYMPY_ON_TERMS` hand their work back
 
-    _eval_Abs = __abs__
-
-    def _eval_power(self, exponent: sympy.Expr) -> Any:
-        return self**exponent
-
-    def __getattr__(self, name: str) -> Any:
-        if not name.startswith("__") and _sympy_call()[0] in _SYMPY_ON_TERMS:
-            return getattr(_SOME_REAL, name)
-        return super().__getattr__(name)
-
-    def _handed_to(self, function: str, call: FrameType | None) -> object:
-        if function not in _SYMPY_ON_TERMS or _is_kept(self, function, call):
-            return super()._handed_to(function, call)
-        if function not in ("Max", "Min"):
-            return self
-        # All terms of one call become one term, so it stays a maximum and needs no fork.
-        earlier, joined = self._run.sympy_call
-        if earlier is not call or not isinstance(joined, Term):
-            self._run.sympy_call = call, (joined := Term(self._run, self._value))
-        elif joined is not self:
-            kind = getattr(sympy, function)
-            parts = kind.make_args(joined._value) | kind.make_args(self._value)
-            joined._held = kind(*parts, evaluate=False)
-        return joined
-
-
-def _is_kept(value: Sealed, function: str, call: Any) -> bool:
-    """Whether this call of SymPy would build a formula around the value, and not hand it back."""
-    given = call.f_locals
-    keywords = given.get("options") or given.get("assumptions") or given
-    if keywords.get("evaluate") is False or not global_parameters.evaluate:
-        return True
-    if function == "Piecewise":  # With a condition in SymPy's symbols, it chooses no piece.
-        return any(isinstance(test, Boolean) and test.free_symbols for _, test in given["args"])
-    return function == "simplify" and given["expr"] is not value
+def _as_name(term: Term) -> Any:
+    """The symbol that it was written as, or else its formula."""
+    return term._value if term._symbol is None else term._symbol
 
 
 class SealedMatrix(_Arithmetic):
@@ -434,15 +356,12 @@ class SealedMatrix(_Arithmetic):
     __matmul__, __rmatmul__ = _always_defined(operator.matmul)
 
     def __getattr__(self, name: str) -> Any:
-        is_pointwise = name in _POINTWISE_ON_MATRICES
-        if _sympy_call()[0] or (not is_pointwise and _is_used_by_the_library()):
+        if name not in _POINTWISE_ON_MATRICES:
             return super().__getattr__(name)
-        run = self._run
-        member = getattr(self._value, name) if is_pointwise else super().__getattr__(name)
-        if not isinstance(member, MethodType):
-            return seal(run, member)
-        opened = partial(_open, run, floats=True)
-        return lambda *given, **named: seal(run, member(*opened(given), **opened(named)))
+        member = getattr(self._value, name)
+        if isinstance(member, MethodType):
+            return partial(_pointwise, member, self._run)
+        return seal(self._run, member)
 
     def __getitem__(self, key: object) -> Any:
         return seal(self._run, self._value[key])
@@ -478,12 +397,11 @@ class SealedMatrix(_Arithmetic):
     def inv(self, method: object = None) -> Any:
         return self**-1
 
-    def _handed_to(self, function: str, call: FrameType | None) -> object:
-        if function in ("Equality", "Unequality", "simplify") and not _is_kept(
-            self, function, call
-        ):
-            return self
-        return super()._handed_to(function, call)
+
+def _pointwise(function: Callable[..., object], run: Run, /, *given: Any, **named: Any) -> Any:
+    """Call what only arranges, adds or multiplies the entries of matrices."""
+    opened = partial(_open, run, floats=True)
+    return seal(run, function(*opened(given), **opened(named)))
 
 
 def _connective(join: Callable[[Boolean, Boolean], Boolean]) -> Any:
@@ -505,7 +423,6 @@ class Condition(Sealed):
     __rshift__ = __rlshift__ = _connective(lambda first, second: ~first | second)
     __lshift__ = __rrshift__ = _connective(lambda first, second: first | ~second)
     __hash__ = Sealed.__hash__
-    is_Relational = False
 
     def __bool__(self) -> bool:
         return self._run.test(_own(self._run, self))
@@ -519,67 +436,171 @@ class Condition(Sealed):
     def _decided(self) -> BooleanAtom:
         return sympy.true if self else sympy.false
 
-    def _for_sympy(self) -> object:
-        """SymPy gets its truth value, as it would on numbers."""
-        run, (function, call) = self._run, _sympy_call()
-        settling = {"And": sympy.false, "Or": sympy.true}.get(function)
-        if run.sympy_call[0] is call and run.sympy_call[1] is settling is not None:
-            return settling  # An earlier argument has decided the call, so this need not fork.
-        run.sympy_call = call, (truth := self._decided())
-        return truth
+
+class SealedObject(Sealed):
+    """Anything else of SymPy's or the library's: a function, a class, a `Poly`, proven bounds.
+
+    It takes only numbers, unless it has a form `on_terms`, and what it gives is sealed.
+    """
+
+    __slots__ = ("_on_terms",)
+    __hash__ = Sealed.__hash__
+
+    def __init__(self, run: Run, value: Any, on_terms: Callable[..., object] | None = None) -> None:
+        super().__init__(run, value)
+        self._on_terms = on_terms
+
+    def _opened(self, use: str) -> Any:
+        return self._value
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") and name != "__name__":
+            raise AttributeError(name)
+        member = getattr(self._value, name)
+        if isinstance(self._value, type) and isinstance(member, FunctionType):
+            return lambda first, *given, **named: getattr(first, name)(*given, **named)
+        return seal_outsider(self._run, member)
+
+    def __call__(self, /, *given: Any, **named: Any) -> Any:
+        run, function = self._run, self._value
+        if package_of(function) == "sympy" and function not in _SYMBOL_MAKERS:
+            _require_no_formulas_as_text(run, given)
+        if self._on_terms is not None:
+            return self._on_terms(run, *given, **named)
+        if function in _MATRIX_MAKERS:
+            return _pointwise(function, run, *given, **named)
+        owner = getattr(function, "__self__", function)
+        if owner in (MarkovChain, Model, Distribution):
+            run.record.is_plain = False  # Its entries may name parameters in text.
+            method = "__call__" if function is owner else function.__name__
+            return StandIn(run, owner)._call(method, *given, **named)
+        return on_numbers(run, function, *given, **named)
+
+    def __instancecheck__(self, value: object) -> bool:
+        return issubclass(type_of(value), self._value)
+
+    def __or__(self, other: object) -> Any:
+        """A union of classes, for `isinstance`."""
+        return on_numbers(self._run, operator.or_, self, other)
+
+    __ror__ = __or__
+    __bool__, __len__, __iter__, __float__ = _only_on_numbers(bool, len, iter, float)
+    __abs__, __neg__, __round__ = _only_on_numbers(abs, operator.neg, round)
+    __getitem__, __contains__ = _only_on_numbers(operator.getitem, operator.contains)
+
+
+def _forwarded(name: str) -> Any:
+    """An operator of a `SealedObject`. Beside a formula, the term's own operator takes over."""
+
+    def method(self: SealedObject, other: object) -> object:
+        operand = _open(self._run, other, floats=True)
+        if getattr(operand, "free_symbols", None) and type(other) is not SealedObject:
+            return NotImplemented
+        own = getattr(type(self._value), name, None)
+        return (
+            NotImplemented if own is None else seal_outsider(self._run, own(self._value, operand))
+        )
+
+    return method
+
+
+for _name in names("eq ne lt le gt ge add radd sub rsub mul rmul truediv rtruediv pow rpow"):
+    setattr(SealedObject, f"__{_name}__", _forwarded(f"__{_name}__"))
+
+
+def on_numbers(run: Run, function: Any, /, *given: Any, **named: Any) -> Any:
+    """Call a function that knows nothing of terms. None of its arguments may have parameters."""
+    use = getattr(function, "__name__", type(function).__name__)
+    use = f"sympy.{use}" if package_of(function) == "sympy" else use
+    answer = function(*_open(run, given, use=use), **_open(run, named, use=use))
+    return seal_outsider(run, answer, is_new=True)
+
+
+def _require_no_formulas_as_text(run: Run, given: Any) -> None:
+    """SymPy would work on them unseen, and cancel p/p."""
+    if isinstance(given, str) and _NAME_IN_TEXT.search(given):
+        run.refuse(f"SymPy on the text {excerpt(given)!r}", "make its symbols with sympy.symbols")
+    for part in given if isinstance(given, list | tuple) else ():
+        _require_no_formulas_as_text(run, part)
 
 
 class StandIn:
     """A model, a chain, a law or another result of the library, whose answers are sealed."""
 
-    __slots__ = ("_run", "_value")
+    __slots__ = ("_is_outsider", "_run", "_value")
 
-    def __init__(self, run: Run, value: Any) -> None:
+    def __init__(self, run: Run, value: Any, is_outsider: bool = False) -> None:
         self._run, self._value = run, value
+        self._is_outsider = is_outsider and bool(value.parameters)
+        """Whether it has parameters, and was not made in this run."""
+        run.record.is_plain &= not self._is_outsider
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:
         return type(self._value)
 
     def __getattr__(self, name: str) -> Any:
-        if name == "__dict__" or (not name.startswith("__") and _is_used_by_the_library()):
-            return getattr(self._opened(name), name)
-        if name.startswith("_"):
+        run = self._run
+        if name.startswith("__") and name != "__dict__":
             raise AttributeError(name)
+        if name.startswith("_"):
+            return getattr(self._opened(name), name)
+        if self._is_outsider and name in _SAME_AT_ALL_VALUES | {"parameters"}:
+            return seal_outsider(run, getattr(self._value, name))
+        if self._is_outsider and name == "subs":
+            return lambda values: seal_outsider(run, self._value.subs(_open(run, values)))
         if name in ("parameters", "subs"):
-            self._run.uses_formulas()
+            run.uses_formulas()
+        if name == "parameters":
+            run.record.has_asked = True
+            return seal_outsider(run, self._value.parameters)
         if callable(getattr(type(self._value), name, None)):
             return partial(self._call, name)
         return self._answer(name, lambda value: getattr(value, name), ())
 
-    def _call(self, name: str, /, *arguments: object, **keywords: object) -> Any:
+    def _call(self, name: str, /, *arguments: Any, **keywords: Any) -> Any:
         run = self._run
         if name in _LOOKUPS:
-            hash(arguments[:1])  # A state that varies is refused, as it is in a dictionary.
-        given, named = _open(run, arguments), _open(run, keywords)
-        key = _key([given, named]) if run.is_recorded else None
-        answer = self._answer(name, lambda it: _called(getattr(it, name), given, named), key)
+            _open(run, arguments[:1], use="a state that varies")
+        if name == "characteristic_polynomial":  # Its symbol is a variable, and no parameter.
+            given = [_as_name(each) if type(each) is Term else each for each in arguments]
+            named = {key: _as_name(x) if type(x) is Term else x for key, x in keywords.items()}
+        else:
+            given, named = _open(run, arguments), _open(run, keywords)
+
+        def question(value: Any) -> object:
+            if name != "characteristic_polynomial":
+                note_parameters(_symbols_in([given, named]))
+            return getattr(value, name)(*given, **named)
+
+        answer = self._answer(name, question, _key([given, named]) if run.is_recorded else None)
         if type(answer) is Term and (given or named) and name not in _LOOKUPS:
             _checked(run, answer._value)  # The arguments may have brought divisors of their own.
         return answer
 
     def _answer(self, name: str, question: Callable[[Any], object], arguments: Hashable) -> Any:
-        if not self._run.is_recorded:
-            return seal(self._run, question(self._value))
+        run = self._run
+        if not run.is_recorded:
+            return seal(run, question(self._value))
+        subject = self._in_the_region() if self._is_outsider else self._value
 
         def ask() -> object:
-            answer = question(_fresh_copy(self._value) if name in FOR_ALL_VALUES else self._value)
+            answer = question(_fresh_copy(subject) if name in FOR_ALL_VALUES else subject)
             if isinstance(answer, sympy.Expr) and answer.free_symbols:
-                self._run.record.is_plain &= _has_one_form(answer)  # Its roots may cancel later.
+                run.record.is_plain &= _has_one_form(answer)  # Its roots may cancel later.
             return list(answer) if isinstance(answer, Iterator) else answer
 
-        key = None if arguments is None else (_Same(self._value), name, arguments)
-        with _unwatched():
-            return seal(self._run, self._run.ask(name, ask, key))
+        key = None if arguments is None else (_Same(subject), name, arguments)
+        return seal(run, run.ask(name, ask, key))
+
+    def _in_the_region(self) -> object:
+        """A second chain or model, with the values that its parameters have in the first."""
+        if not isinstance(self._value, Model | MarkovChain):
+            _give_up_on(self._run, "a law with parameters")
+        return self._run.ask("copy", partial(_fresh_copy, self._value), _Same(self._value))
 
     def __bool__(self) -> bool:
-        with _unwatched():
-            return bool(self._value)
+        return bool(self._value)
 
     def __matmul__(self, other: object) -> Any:
         return self._call("__matmul__", other)
@@ -614,8 +635,8 @@ class StandIn:
         return repr(self._opened("str"))
 
     def _opened(self, use: str) -> Any:
-        if self._run.record.has_parameters and not self._run.is_over:
-            _refuse(self._run, use)
+        if (self._is_outsider or self._run.record.has_parameters) and not self._run.is_over:
+            self._run.refuse(use)
         return self._value
 
 
@@ -633,84 +654,17 @@ class _ValuesStandIn(StandIn):
         yield from self._call("__iter__")
 
     def __len__(self) -> int:
-        with _unwatched():
-            return len(self._value)
+        return len(self._value)
 
     def __contains__(self, key: object) -> bool:
         return bool(self._call("__contains__", key))
 
 
-@contextmanager
-def watching(run: Run) -> Iterator[None]:
-    """For the user's code, which gets no unsealed answer from any subject with parameters."""
-    brought = set[str]()
-    with (
-        setting(attribute_reader, partial(_read_attribute, run)),
-        setting(parameters_read, brought),
-    ):
-        yield
-    if brought:
-        run.give_up(f"it gives {min(brought)} to the library outside a chain's or model's methods")
-
-
-@contextmanager
-def _unwatched() -> Iterator[None]:
-    """For the library's work on behalf of a stand-in."""
-    with setting(attribute_reader, object.__getattribute__):
-        yield
-
-
-def _read_attribute(run: Run, subject: Watched, name: str) -> object:
-    """A second chain or model gets a stand-in too. Any other way to its answers ends the run."""
-    if not _is_known_to_have_parameters(subject):
-        member = object.__getattribute__(subject, name)
-        if not _is_known_to_have_parameters(subject):  # A large model reads its tables late.
-            note_parameters(_symbols_in(_arguments_of_a_direct_call()))
-            if type(member) is MethodType and run.is_recorded and not _is_used_by_the_library():
-                return partial(_ask_of_numbers, run, subject, name)
-            return member
-    with _unwatched():
-        if name in _SAME_AT_ALL_VALUES:
-            member = getattr(subject, name)
-            return _unwatched()(member) if name == "subs" else member
-        can_be_sealed = run.is_recorded and isinstance(subject, Model | MarkovChain)
-        if not can_be_sealed or name.startswith("_") or _is_used_by_the_library():
-            run.give_up(
-                "it uses a chain, a model or a law with parameters that its argument did not make, "
-                "in a way that may be wrong at some values"
-                + advice("make it from the argument, as in c.from_weights([[1 - q, q], [1, 1]])")
-            )
-        run.record.is_plain = False
-        copy = run.ask("copy", partial(_fresh_copy, subject), _Same(subject))
-        return getattr(StandIn(run, copy), name)
-
-
-def _ask_of_numbers(run: Run, subject: Watched, name: str, /, *given: Any, **named: Any) -> object:
-    """A subject with no parameters needs a stand-in only if the arguments bring some."""
-    brought = set[str]()
-    with setting(parameters_read, brought):
-        answer = _called(object.__getattribute__(subject, name), given, named)
-    if not brought:
-        return answer
-    run.record.is_plain = False
-    return seal(run, subject)._call(name, *given, **named)
-
-
-def _called(method: Callable[..., object], given: Any, named: Any) -> object:
-    """Every symbol among the arguments counts as a parameter, however the method reads it."""
-    if getattr(method, "__name__", "") != "characteristic_polynomial":  # That one is a variable.
-        note_parameters(_symbols_in([given, named]))
-    return method(*given, **named)
-
-
-def _arguments_of_a_direct_call() -> list[object]:
-    """Those of a call that went round the stand-ins, as an operator or a function does."""
-    frame = _user_of_the_value()
-    is_inside = _is_of_the_library(frame) or frame.f_code is Mapping.__eq__.__code__
-    if not is_inside or not frame.f_back or _is_of_the_library(frame.f_back):
-        return []
-    listed, others, keywords, values = inspect.getargvalues(frame)
-    return [values.get(name) for name in (*listed, others, keywords) if name]
+def _give_up_on(run: Run, result: str) -> None:
+    run.give_up(
+        f"it uses {result} from outside the claim, which may be wrong at some values"
+        + advice("work it out in the claim")
+    )
 
 
 def _symbols_in(value: Any) -> Iterator[str]:
@@ -725,14 +679,6 @@ def _symbols_in(value: Any) -> Iterator[str]:
 def _fresh_copy(subject: Any) -> object:
     """It remembers no answer, so it gives side conditions."""
     return restricted(subject, subject._region)
-
-
-def _is_known_to_have_parameters(subject: Watched) -> bool:
-    """It has none while it is being made, and gives no answer before it has its region."""
-    held = object.__getattribute__(subject, "__dict__")
-    core = held.get("_engine", held.get("_definition"))
-    region = held.get("_region") if core is None else core.region
-    return region is not None and bool(region.field.parameters)
 
 
 class _Same:
@@ -760,70 +706,137 @@ def _key(argument: object) -> Hashable:
 
 
 def seal(run: Run, value: Any) -> Any:
-    """The same value, with each formula and each result of the library in it sealed."""
-    kind = type(value)
+    """An answer of the library's, with each formula and each result in it sealed."""
+    return _sealed_parts(value, partial(_seal_one, run))
+
+
+def seal_outsider(run: Run, value: Any, is_new: bool = False) -> Any:
+    """The same for what no stand-in has answered. It `is_new` if the claim has just made it."""
+
+    def seal_one(part: Any) -> Any:
+        if isinstance(part, Model | MarkovChain | StateValues):
+            return (_ValuesStandIn if isinstance(part, Mapping) else StandIn)(run, part, True)
+        is_result = not (callable(part) or isinstance(part, Enum | LargestModulus | Enclosure))
+        if is_result and package_of(part) == "exactgibbs" and run.is_recorded and not is_new:
+            _give_up_on(run, f"a {type(part).__name__}")
+        if isinstance(part, LargestModulus) and part._number.free_symbols:
+            _give_up_on(run, "a modulus with parameters")
+        if isinstance(part, sympy.Basic | sympy.MatrixBase):
+            run.record.is_plain &= not (part.free_symbols or part.has(sympy.Float))
+            run.record.has_asked |= bool(part.free_symbols)
+        sealed = _seal_one(run, part, is_outsider=True)
+        if _is_shared(part):
+            run.shared_objects.append((id(run.step), sealed))
+        return sealed
+
+    return _sealed_parts(value, seal_one)
+
+
+def _sealed_parts(value: Any, seal_one: Callable[[Any], Any]) -> Any:
+    kind, each = type(value), partial(_sealed_parts, seal_one=seal_one)
     if kind in _LABELS or (kind is tuple and _LABELS.issuperset(map(type, value))):
         return value
-    if kind in (list, tuple):
-        return kind([seal(run, item) for item in value])
+    if kind in (list, tuple, set, frozenset):
+        return kind(map(each, value))
+    if isinstance(value, tuple) and hasattr(kind, "_make"):
+        return kind._make(map(each, value))
+    if kind in (dict, MappingProxyType):  # A copy, as the other branches get the same answer.
+        keys = (each(key) if isinstance(key, sympy.Expr) else key for key in value)
+        return dict(zip(keys, map(each, value.values()), strict=True))
+    if isinstance(value, Iterator):
+        return map(each, value)
+    if isinstance(value, ItemsView):
+        return dict(map(each, value)).items()
+    if isinstance(value, ValuesView):
+        return dict(enumerate(map(each, value))).values()
+    return seal_one(value)
+
+
+def _seal_one(run: Run, value: Any, is_outsider: bool = False) -> Any:
     if isinstance(value, LargestModulus) and run.record.has_parameters:
         value = value.exact
     if isinstance(value, sympy.MatrixBase):
-        return SealedMatrix(run, value)
-    if isinstance(value, Boolean) or (isinstance(value, sympy.Expr) and not _is_infinite(value)):
-        is_number, held = isinstance(value, sympy.Expr), run.record.held
-        held.append(Term(run, value) if is_number else Condition(run, value))
-        if len(held) - 1 not in run.record.unsealed:
-            return held[-1]
-        return value if is_number else sympy.S(is_true_of_numbers(value))
-    if isinstance(value, tuple) and hasattr(kind, "_make"):
-        return kind._make(seal(run, item) for item in value)
-    if kind.__module__.startswith("exactgibbs.") and not issubclass(kind, _LEFT_AS_IT_IS):
-        return (_ValuesStandIn if isinstance(value, Mapping) else StandIn)(run, value)
-    if kind in (dict, MappingProxyType):  # A copy, as the other branches get the same answer.
-        keys = (seal(run, key) if isinstance(key, sympy.Expr) else key for key in value)
-        return dict(zip(keys, seal(run, list(value.values())), strict=True))
-    if isinstance(value, Iterator):
-        return iter(seal(run, list(value)))
-    if isinstance(value, ItemsView):
-        return dict(seal(run, list(value))).items()
-    if isinstance(value, ValuesView):
-        return dict(enumerate(seal(run, list(value)))).values()
-    return value
+        return SealedMatrix(run, value, is_outsider)
+    if isinstance(value, sympy.Expr) and (_is_infinite(value) or value in (sympy.nan, sympy.zoo)):
+        return value
+    if isinstance(value, Boolean | sympy.Expr) and not isinstance(value, sympy.Lambda):
+        return _held(run, value, is_outsider)
+    package = package_of(value)
+    if package not in ("sympy", "exactgibbs") or isinstance(value, Enum | tuple):
+        return SealedObject(run, value) if isinstance(value, MethodType) else value
+    if isinstance(value, sympy.Basic) and value.free_symbols - set(getattr(value, "gens", ())):
+        run.refuse(f"a {type(value).__name__} with parameters")
+    if package == "sympy" or callable(value) or isinstance(value, LargestModulus | Enclosure):
+        return SealedObject(run, value)
+    return (_ValuesStandIn if isinstance(value, Mapping) else StandIn)(run, value)
+
+
+def _held(run: Run, value: Any, is_outsider: bool) -> Term | Condition:
+    """A new term or condition. On numbers it is shared where SymPy's is, so that `is` agrees."""
+    is_number, shared = isinstance(value, sympy.Expr), run.record.shared
+    if shared is not None and not (is_number or value.free_symbols):
+        with suppress(InputError):  # No field holds a logarithm.
+            value = sympy.S(is_true_of_numbers(value))
+    sealed = Term(run, value, is_outsider) if is_number else Condition(run, value)
+    if shared is not None and _is_shared(value):
+        sealed = shared.setdefault(value, sealed)
+    run.record.held.append(sealed)
+    return sealed
+
+
+def _is_shared(value: object) -> bool:
+    """SymPy has one object for each of these, so on plain numbers `is` finds them."""
+    return id(value) in _SHARED_OBJECTS
 
 
 def _is_infinite(value: sympy.Expr) -> bool:
     return value is sympy.S.Infinity or value is sympy.S.NegativeInfinity
 
 
-def _open(run: Run, value: Any, floats: bool = False) -> Any:
-    """An argument as the library takes it. The library reads floats in its own way."""
-    if type(value) in _LABELS:
+def _open(run: Run, value: Any, floats: bool = False, use: str = "") -> Any:
+    """An argument as the library takes it. The library reads floats in its own way.
+
+    For a `use` that may be wrong on symbols, it must have no parameters.
+    """
+    kind, each = type(value), partial(_open, run, floats=floats, use=use)
+    if kind in _LABELS:
         return value
-    if type(value) is Condition:
+    if kind is Condition:
         return bool(value)
-    if type(value) in (Term, SealedMatrix, StandIn, _ValuesStandIn):
-        return _own(run, value)
-    if type(value) in (list, tuple):
-        return type(value)([_open(run, item, floats) for item in value])
-    if type(value) is dict:
-        return {key: _open(run, item, floats) for key, item in value.items()}
+    if issubclass(kind, Sealed | StandIn):
+        if use and kind is Term and value._symbol is not None and value._symbol != value._value:
+            run.give_up(f"it gives the symbol {value._symbol} to {use}")  # It may be a variable.
+        own = _own(run, value)
+        return value._opened(use) if use else own
+    if kind in (list, tuple, set, frozenset):
+        return kind(map(each, value))
+    if isinstance(value, tuple) and hasattr(kind, "_make"):
+        return kind._make(map(each, value))
+    if isinstance(value, dict):
+        return {_open_key(run, key, use): each(item) for key, item in value.items()}
     if isinstance(value, Iterator | ValuesView | ItemsView):
-        return _open(run, list(value), floats)
+        return each(list(value))
     if isinstance(value, sympy.Expr | sympy.MatrixBase) or (floats and isinstance(value, float)):
-        return _operand(run, value)
-    if isinstance(value, Model | MarkovChain | StateValues) and value.parameters:
-        run.record.is_plain = False
+        return as_sympy(run, value)
+    if getattr(value, "dtype", None) == "O" and package_of(value) == "numpy":
+        return each(value.tolist())
     if not callable(value) or isinstance(value, type):
         return value
 
     @wraps(value)
     def callback(*given: object, **named: object) -> object:
-        sealed = {name: seal(run, item) for name, item in named.items()}
-        with watching(run) if run.is_recorded else nullcontext():
-            return _open(run, value(*seal(run, given), **sealed))
+        return each(value(*seal(run, given), **seal(run, named)))
 
     return callback
+
+
+def _open_key(run: Run, key: Any, use: str) -> Any:
+    """A symbol is a name here, as in `subs`."""
+    if use or type(key) is not Term or key._symbol is None:
+        return _open(run, key, use=use)
+    if key._symbol in run.symbols_as_keys:
+        run.symbols_as_keys.remove(key._symbol)
+    return key._symbol
 
 
 def _own(run: Run, value: Any) -> Any:
@@ -832,16 +845,18 @@ def _own(run: Run, value: Any) -> Any:
     return value._value
 
 
-def _operand(run: Run, value: Any) -> Any:
+def as_sympy(run: Run, value: Any) -> Any:
     """A number, a formula or a matrix in SymPy's form, and None for anything else."""
     if type(value) in (Term, SealedMatrix):
         return _own(run, value)
     if type(value) in (int, Fraction):
         return sympy.Rational(value.numerator, value.denominator)
+    if type(value) is SealedObject:
+        value = value._value
     if isinstance(value, LargestModulus):
         value = value.exact
     if isinstance(value, sympy.MatrixBase):
-        return value.applyfunc(partial(_operand, run))
+        return value.applyfunc(partial(as_sympy, run))
     if isinstance(value, float | sympy.Float):
         run.record.is_plain = False
         number = float(value)

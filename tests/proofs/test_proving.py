@@ -198,7 +198,6 @@ def test_a_proof_survives_pickling():
         (is_below_b, (2, 2), "search.symbolic"),
         (lambda m: None, PAIRS, "must give a condition"),
         (lambda m: m.matrices[0][0, 0], PAIRS, "must give a condition"),
-        (lambda m: 0 < p < m.matrices[0][0, 0], PAIRS, "with &"),
         (0.1 * p < 1, None, "write a fraction"),
         ("p + 1", None, "compares nothing"),
         ("kemeny > 1", symbolic(Chains(2)), "did you mean kemeny_constant"),

@@ -119,6 +119,11 @@ FALSE = [
     (off_a_line, search.symbolic((2, 2))),
 ]
 TRUE = [
+    (lambda c: Matrix([up(c)]).applyfunc(sqrt)[0] > 0, ONE),
+    (lambda c: eg.MarkovChain.mixture([c, c], [w, 1 - w]).is_regular, ONE),
+    (lambda c: sympy.Piecewise((up(c), w > 0), (1, True)) > 0, ONE),
+    (lambda c: eg.MarkovChain(c.matrix).is_regular, ONE),
+    (lambda c: c.is_ergodic and 0 < p < 2 * up(c), ONE),
     (lambda c: (sqrt(up(c)) + 1) ** 2 == up(c) + 2 * sqrt(up(c)) + 1, ONE),
     (
         lambda c: c.conductance().value ** 2 / 2 <= c.spectral_gap() <= 2 * c.conductance().value,
@@ -180,25 +185,17 @@ def test_a_true_claim_is_proved(claim, over):
     [
         (lambda c: Eq(c.hitting_probabilities(1)[0].subs(p, 0), 1), LEAK, "substitute in the"),
         (lambda c: Eq(sqrt(x := up(c) - R(1, 10)) ** 2, x), ONE, "root of a negative"),
-        (lambda c: Matrix([up(c)]).applyfunc(sqrt)[0] > 0, ONE, "use lists"),
         (lambda c: c.matrix.applyfunc(lambda x: sqrt(x - down(c)))[1] ** 2 < 1, ONE, "root of a"),
-        (
-            lambda c: eg.MarkovChain.mixture([c, c], [w, 1 - w]).is_regular,
-            ONE,
-            "such as from_weights",
-        ),
-        (lambda c: sympy.Piecewise((up(c), w > 0), (1, True)) > 0, ONE, "or use `if`"),
         (lambda c: float(up(c)) < 1, ONE, "float"),
         (lambda c: diff(sqrt((up(c) - R(3, 7)) ** 2), p, 2) == 0, ONE, "or a maximum"),
-        (lambda c: up(c) != sympy.Poly(2, w), ONE, "as_expr"),
-        (lambda c: sympy.Poly(2, w) != up(c), ONE, "as_expr"),
+        (lambda c: up(c) != sympy.Poly(2, w), ONE, "sympy.Poly"),
+        (lambda c: sympy.Poly(2, w) != up(c), ONE, "sympy.Poly"),
         (lambda c: diff(sympy.log(kemeny(c)), p) < 0, ONE, "sympy.log"),
         (lambda c: diff(max(up(c), R(3, 7)), p, 2) == 0, ONE, "after a test on it"),
         (lambda c: diff(sympy.Max(*law(c)), p, 2) != 0, ONE, "or a maximum"),
         (lambda c: diff(abs(up(c) - R(3, 7)), p, 2) == 0, ONE, "or a maximum"),
         (lambda c: sympy.limit(kemeny(c), p, 0) == 10, ONE, "sympy.limit"),
-        (lambda c: Matrix(law(c)).jacobian([p])[0] < 0, ONE, "use lists"),
-        (lambda c: eg.MarkovChain(c.matrix).is_regular, ONE, "from_weights"),
+        (lambda c: Matrix(law(c)).jacobian([p])[0] < 0, ONE, "jacobian"),
         (lambda c: up(c) < R(1, 2) or len(3), ONE, "TypeError"),
     ],
 )
@@ -328,8 +325,9 @@ def test_a_term_is_unequal_to_a_label():
 
 
 def test_a_claim_must_look_at_its_argument():
+    rank = ONE.matrix.rank()
     with pytest.raises(eg.InputError, match="without a look"):
-        eg.prove(lambda _: Eq(Matrix([p - R(1, 10)]).applyfunc(sqrt)[0] ** 2, p - R(1, 10)), ONE)
+        eg.prove(lambda _: rank == 2, ONE)
 
 
 def both_are_sevenths(chain):
@@ -344,8 +342,7 @@ def both_are_sevenths(chain):
         (lambda c: (up(c) * (up(c) - 2 * RARE) <= -(RARE**2)) is not sympy.true, None),
         (lambda c: (x := 7 * up(c) - 3) is not sympy.S.NegativeOne and x < 9, None),
         (lambda c: 2 * up(c) ** 2 - 1 is not sympy.S.Zero, None),
-        (lambda c: type(7 * up(c)) is not sympy.Integer, None),
-        (lambda c: not 0 < up(c) - RARE < R(1, 999) or type(down(c)).__name__ == "Term", None),
+        (lambda c: 7 * up(c) is not sympy.S.One and up(c) < 1.5, None),
         (both_are_sevenths, None),
     ],
 )
@@ -358,7 +355,7 @@ def test_a_test_of_identity_is_refuted_on_numbers(claim, premise):
     "claim",
     [
         lambda c: not (up(c) is sympy.S.Half and down(c) > R(99, 100)),
-        lambda c: 7 * up(c) is not sympy.S.One and up(c) < 1.5,
+        lambda c: up(c) is not down(c) or up(c) > 0,
     ],
 )
 def test_a_test_of_identity_is_seen_even_where_no_plain_run_fails(claim):
@@ -516,12 +513,6 @@ def test_a_maximum_stays_whole_in_the_statement():
     assert proof.statement.lhs.func is sympy.Max
 
 
-def test_the_truth_of_an_inequality_in_bare_symbols_is_explained():
-    chain = eg.MarkovChain([["p", "1 - p"], [1, 0]])
-    with pytest.raises(eg.InputError, match="SymPy symbols alone"):
-        eg.prove(lambda c: c.is_ergodic and bool(p > 0), chain)
-
-
 CYCLE = RING.subs({p: q})
 """It is reversible just at q = 1/2."""
 
@@ -534,6 +525,9 @@ CYCLE = RING.subs({p: q})
         (lambda: up(OTHER) == RARE, RARE),
         (lambda: up(eg.MarkovChain([["1 - q", "q"], [1, 0]])) == RARE, RARE),
         (lambda: TILTED.matrices[0][0, 0] == RARE, RARE),
+        (lambda: up(OTHER @ OTHER) == R(9, 25), R(3, 10)),
+        (lambda: eg.MarkovChain.mixture([CYCLE]).is_reversible, R(1, 2)),
+        (lambda: eg.MarkovChain.is_stationary(FIXED, [q, 1 - q]), R(3, 8)),
     ],
 )
 def test_a_second_chain_is_sealed_too(holds_somewhere, value):
@@ -559,10 +553,7 @@ def test_a_second_chain_has_its_range_and_the_values_of_the_first():
     "holds_somewhere",
     [
         lambda: COIN[0] == RARE,
-        lambda: up(OTHER @ OTHER) == up(ONE),
-        lambda: eg.MarkovChain.mixture([CYCLE]).is_reversible,
         lambda: VERDICT.verdict == "compatible",
-        lambda: eg.MarkovChain.is_stationary(FIXED, [p, 1 - p]),
     ],
 )
 def test_any_other_use_of_it_decides_nothing(holds_somewhere, monkeypatch):
@@ -591,7 +582,7 @@ def test_a_step_that_no_proof_can_take_is_run_on_its_numbers(fails_at_a_half):
 
 
 def test_the_reason_says_how_to_make_it():
-    assert "c.from_weights" in eg.prove(lambda c: up(c) * COIN[0] > 0, ONE).reason
+    assert "work it out in the claim" in eg.prove(lambda c: up(c) * COIN[0] > 0, ONE).reason
 
 
 def test_a_float_is_a_decimal_beside_eigenvalues_and_distances():
@@ -611,7 +602,7 @@ def test_so_it_is_inside_any_result_of_the_library():
     "fails_at_three_eighths",
     [
         lambda: not FIXED.is_stationary([p, 1 - p]),
-        lambda: FIXED.balance_violation([p, 1 - p]) is not None,
+        lambda: FIXED.stationary_distribution() != {0: p, 1: 1 - p},
         lambda: FIXED.asymptotic_variance(lambda state: p if state else R(3, 8)) != 0,
         lambda: FIXED.stationary_distribution().total_variation([p, 1 - p]) != 0,
     ],
@@ -675,7 +666,7 @@ def test_a_plain_answer_about_parameters_proves_nothing(printed):
 @pytest.mark.parametrize(
     "claim",
     [
-        lambda c: c.is_irreducible and FIXED.row(0) != {0: 1 - p, 1: p},
+        lambda c: c.is_irreducible and FIXED.balance_violation([p, 1 - p]) is not None,
         lambda c: c.is_irreducible and w not in FIXED.row(0),
         lambda c: w not in c.row(0),
         lambda c: c.row(0).get(w) is None,
@@ -702,7 +693,7 @@ def test_a_modulus_of_zero_is_false():
 
 def test_a_modulus_is_not_compared_with_a_symbol_as_a_formula():
     modulus = FIXED.second_eigenvalue_modulus()
-    assert eg.prove(lambda c: c.is_irreducible and modulus != p, ONE).status == "undecided"
+    assert eg.prove(lambda c: c.is_irreducible and modulus != p, ONE).values == {p: R(11, 15)}
 
 
 @pytest.mark.parametrize(

@@ -15,12 +15,11 @@ from flint import acb, acb_poly, arb, ctx, fmpq_mpoly, fmpq_poly, fmpz, fmpz_pol
 
 from exactgibbs.algebra.fields.field import RATIONALS, Field, Weight
 from exactgibbs.algebra.fields.rational_functions import FunctionField
-from exactgibbs.algebra.formulas import names_in
 from exactgibbs.algebra.parsing.numbers import read_count
 from exactgibbs.algebra.reals import algebraic, spectrum
 from exactgibbs.algebra.reals.algebraic import ring_of
 from exactgibbs.algebra.regions.minimum import Contender, maximum_of
-from exactgibbs.algebra.regions.region import Region, Values, note_parameters
+from exactgibbs.algebra.regions.region import Region, Values
 from exactgibbs.budget import require, timed
 from exactgibbs.errors import GIVE_VALUES, InputError, NeedsValuesError, TooLargeError, advice
 from exactgibbs.plumbing import Immutable, cached_property
@@ -187,7 +186,6 @@ class LargestModulus(Immutable):
             if any(not self._ball(bits).overlaps(_ball_of(other, bits)) for bits in (64, 512)):
                 return False
         theirs = other._number if isinstance(other, LargestModulus) else _as_printed(other)
-        note_parameters(names_in(self._number, sympy.S(theirs)))
         with suppress(InputError):  # One algebraic number has many forms.
             return self._number == theirs or not algebraic.as_root(self._number - theirs).to_sympy()
         return False

@@ -24,7 +24,7 @@ from exactgibbs.chains.topics.guards import Guard
 from exactgibbs.display import Grid, costly_matrix_text, validity
 from exactgibbs.display.grid import InATable
 from exactgibbs.errors import InputError
-from exactgibbs.plumbing import Watched, uncollected
+from exactgibbs.plumbing import Immutable, uncollected
 from exactgibbs.tables.table import Labels
 
 SHOWN = 12
@@ -82,7 +82,7 @@ class ByState(InATable, Mapping[Any, Value]):
         return Grid(cells, rows, (heading,), corner, _with_count(note, len(rows), states.count))
 
 
-class StateValues(ByState[sympy.Expr], Watched):
+class StateValues(ByState[sympy.Expr], Immutable):
     """An immutable mapping from every state to a SymPy number. Any other key is a `KeyError`."""
 
     _is_law = False

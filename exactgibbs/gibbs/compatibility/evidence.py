@@ -50,7 +50,7 @@ from exactgibbs.gibbs.networks.factor_graph import FactorGraph
 from exactgibbs.gibbs.networks.factor_tables import merged_scopes
 from exactgibbs.gibbs.networks.joint_table import JointTable
 from exactgibbs.gibbs.scans import ScanDescription
-from exactgibbs.plumbing import Watched, constant
+from exactgibbs.plumbing import Immutable, constant
 from exactgibbs.tables.table import Labels
 
 
@@ -130,7 +130,7 @@ _MOST_LISTED = 4
 """With more parameters, and fewer equations, a summary gives the condition and not the cases."""
 
 
-class Compatibility(InWords, Watched, Generic[ModelType]):
+class Compatibility(InWords, Immutable, Generic[ModelType]):
     """The verdict on a model, with its evidence. Each member is computed when first asked for.
 
     With parameters, `verdict`, `cases` and `condition` cover the whole admissible region. The

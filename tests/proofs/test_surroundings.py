@@ -1,0 +1,213 @@
+"""A claim's symbols and SymPy's numbers are sealed, by whatever route it finds them."""
+
+import functools
+import importlib
+import operator
+from collections import OrderedDict, deque, namedtuple
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from enum import Enum
+from fractions import Fraction
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import sympy
+from sympy import Eq, Matrix, S, sqrt
+from sympy import Rational as R
+
+import exactgibbs as eg
+from exactgibbs import search
+
+p, q = sympy.symbols("p q")
+ONE = eg.MarkovChain([["1 - p", "p"], ["1/10", "9/10"]])
+RARE = R(17, 53)
+"""No sample point has it."""
+GAP = p - RARE
+INVERSE = ONE.matrix.inv()
+Pair = namedtuple("Pair", "first second")
+calls = 0
+
+
+def up(chain):
+    return chain.matrix[0, 1]
+
+
+def differs(symbol=p, *, value=RARE):
+    return symbol != value
+
+
+@functools.cache
+def cached():
+    return p != RARE
+
+
+def decorated(function):
+    @functools.wraps(function)
+    def wrapper():
+        return function()
+
+    return wrapper
+
+
+def by_closure(symbol):
+    def again(depth):
+        return again(depth - 1) if depth else symbol != RARE
+
+    return functools.partial(again, 2)
+
+
+def by_import():
+    from sympy import Rational
+    from sympy.abc import p
+
+    return p != Rational(17, 53)
+
+
+def in_a_thread():
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(differs).result()
+
+
+@dataclass
+class Settings:
+    symbol: sympy.Symbol
+    value = RARE
+
+    @property
+    def gap(self):
+        return self.symbol - self.value
+
+    def differs(self):
+        return self.gap != 0
+
+    def __call__(self):
+        return self.differs()
+
+
+def holding(value, read):
+    return lambda: read(value) != RARE
+
+
+ROUTES = {
+    "global": lambda: p != RARE,
+    "formula": lambda: GAP != 0,
+    "default": differs,
+    "cached": cached,
+    "decorated": decorated(differs),
+    "closure": by_closure(p),
+    "import": by_import,
+    "thread": in_a_thread,
+    "made": lambda: sympy.Symbol("p") != S("17/53"),
+    "method": Settings(p).differs,
+    "callable": Settings(p),
+    "list": holding([[p]], lambda rows: rows[0][0]),
+    "dictionary": holding(OrderedDict(a=p), operator.itemgetter("a")),
+    "named tuple": holding(Pair(p, 1), lambda pair: pair.first),
+    "namespace": holding(SimpleNamespace(a=p), lambda space: space.a),
+    "matrix": holding(Matrix([p]), lambda matrix: matrix[0]),
+    "parameters": lambda: ONE.parameters[0] != RARE,
+}
+
+
+@pytest.mark.parametrize("route", ROUTES)
+def test_a_symbol_is_a_term(route):
+    differs = ROUTES[route]
+    assert differs() is True
+    assert eg.prove(lambda c: c.is_irreducible and differs(), ONE).values == {p: RARE}
+    assert eg.prove(lambda c: c.is_irreducible and differs(), ONE, assume="p > 1/2")
+
+
+@pytest.mark.parametrize(
+    "differs",
+    [
+        holding(deque([p]), lambda queue: queue[0]),
+        holding(np.array([p]), lambda array: array[0]),
+        holding(sympy.Tuple(p), lambda parts: parts[0]),
+        holding(Enum("Symbols", {"P": p}), lambda symbols: symbols.P.value),
+        functools.partial(functools.singledispatch(lambda _: p != RARE), 0),
+        functools.partial(np.vectorize(lambda _: p != RARE), 0),
+        lambda: Settings(p).differs(),
+        lambda: importlib.import_module("sympy.abc").p != RARE,
+        lambda: sympy.sympify("53*p - 17 != 0"),
+        lambda: len({p, RARE}) == 2,
+        lambda: p not in {RARE: 0},
+        lambda: type(53 * p) is not sympy.Integer or p < R(3, 10) or p > R(1, 3),
+        lambda: not isinstance(53 * p, sympy.Integer) or p < R(3, 10) or p > R(1, 3),
+        lambda: (53 * p - 17) is not S.Zero,
+        lambda: (p != RARE) or (q > 7) is S.true,
+    ],
+)
+def test_what_cannot_be_sealed_is_not_proved(differs, monkeypatch):
+    monkeypatch.setattr("exactgibbs.proofs.findings._RUNS_IF_UNREAD", 2)
+    assert not eg.prove(lambda c: c.is_irreducible and differs(), ONE)
+
+
+def test_a_test_of_identity_needs_no_lucky_point(monkeypatch):
+    monkeypatch.setattr("exactgibbs.proofs.on_numbers._SPECIAL_VALUES", ())
+    assert "never uses it" in eg.prove(lambda c: 53 * up(c) - 17 is not S.Zero, ONE).reason
+
+
+def test_an_object_that_cannot_be_sealed_may_still_refute():
+    assert eg.prove(lambda c: Settings(up(c)).gap < 0, ONE).status == "refuted"
+    assert "Settings" in eg.prove(lambda c: Settings(up(c)).gap < 1, ONE).reason
+
+
+def test_a_root_must_be_real_in_a_matrix_of_symbols():
+    def claim(chain):
+        return Eq(Matrix([p - R(1, 10)]).applyfunc(sqrt)[0] ** 2, p - R(1, 10))
+
+    proof = eg.prove(claim, ONE)
+    assert not proof and "root of a negative" in proof.reason
+    assert eg.prove(claim, ONE, assume="p >= 1/10")
+
+
+def test_a_symbol_does_not_cancel():
+    assert "q = 0 it divides by zero" in eg.prove(lambda c: up(c) * (q / q) > 0, ONE).reason
+
+
+def test_a_formula_need_only_be_defined_where_it_is_used():
+    inverse = INVERSE
+    assert eg.prove(lambda c: up(c) == 0.9 or inverse * c.matrix == sympy.eye(2), ONE)
+
+
+def test_a_step_function_has_no_derivative():
+    proof = eg.prove(lambda c: sympy.diff(1 if up(c) > RARE else 0, p) == 0, ONE)
+    assert "after a test on it" in proof.reason
+
+
+@pytest.mark.parametrize(
+    "tenth",
+    [
+        lambda c: R(1, 10),
+        lambda c: Matrix(c.matrix)[1, 0],
+        lambda c: sympy.exp(sympy.log(c.matrix[1, 0])),
+        lambda c: c.matrix[1, 0] % 1,
+        lambda c: 1 - 9 * ONE.subs({p: R(4, 5)}).second_eigenvalue_modulus(),
+    ],
+)
+def test_a_float_is_a_decimal_beside_any_number_of_sympys(tenth):
+    assert eg.prove(lambda c: c.is_irreducible and tenth(c) >= 0.1, ONE)
+    assert eg.prove(lambda c: c.is_irreducible and tenth(c) < 0.1, ONE).status == "refuted"
+
+
+def test_the_library_takes_terms_in_any_dictionary():
+    assert eg.prove(lambda c: c.row(1).expect(OrderedDict({0: R(1, 2), 1: p})) > 0, ONE)
+
+
+def test_a_set_finds_a_fraction():
+    assert eg.prove(lambda c: c.matrix[1, 0] in {Fraction(1, 10), R(1, 3)}, ONE)
+
+
+def test_a_search_reads_floats_in_the_same_way_and_keeps_what_the_claim_stores():
+    seen = []
+
+    def claim(chain):
+        global calls
+        calls += 1
+        seen.append(len(chain.states))
+        return R(1, 10) >= 0.1
+
+    before = calls
+    assert search.find_counterexample(claim, search.supports(search.Chains(2))).exhaustive
+    assert seen == [2] * 9 and calls == before + 9
