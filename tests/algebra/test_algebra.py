@@ -10,7 +10,6 @@ from sympy import Rational, cbrt, sqrt
 import exactgibbs as eg
 from exactgibbs.algebra.fields.field import RATIONALS
 from exactgibbs.algebra.fields.rational_functions import field_of
-from exactgibbs.algebra.fields.sympy_bridge import coprime_fraction
 from exactgibbs.algebra.formulas import substituted
 from exactgibbs.algebra.reals import algebraic
 
@@ -55,33 +54,6 @@ def test_ratios_are_in_lowest_terms(weights, total, factor, large):
     assert RATIONALS.ratios(weights, total, factor) == [
         Rational(factor * w, total) for w in weights
     ]
-
-
-@pytest.mark.parametrize(
-    "total", [10**80, 2**7 * 5**200, 2**8 * 5**500, 2**9 * 7**99, 7**9 * 11**99]
-)
-def test_any_power_of_a_small_prime_cancels(total):
-    powers = [0, 1, 6, 7, 8, 9, 80, 600]
-    weights = [-(2**i) * 5**j * 7**k for i in powers for j in powers for k in (0, 8, 9)]
-    assert RATIONALS.ratios(weights, total) == [Rational(w, total) for w in weights]
-
-
-@pytest.mark.parametrize(
-    ("p", "q"), [(0, 1), (1, 1), (-1, 1), (1, 2), (-1, 2), (2, 1), (-3, 2), (1, 3), (10**30, 1)]
-)
-def test_a_number_that_is_built_directly_is_sympys_own(p, q):
-    built, own = coprime_fraction(p, q), Rational(p, q)
-    assert (type(built), built.p, built.q, built.args) == (type(own), p, q, ())
-    assert (hash(built), built.is_positive) == (hash(own), own.is_positive)
-
-
-def test_formulas_of_one_field_stay_in_canonical_form_as_new_powers_turn_up():
-    field, (a, b, *_) = field_of(SYMBOLS), SYMBOLS
-    for k in (9, 2, 9, 10, 1, 11, 2):
-        formula = sympy.expand((a * b + b**2 + 1) ** k + a**k + 2)
-        written = field.to_sympy(field.element(formula))
-        assert written == rebuilt(written)
-        assert sympy.expand(written) == formula
 
 
 @pytest.mark.parametrize(

@@ -9,8 +9,8 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
-from functools import lru_cache, partial
+from collections.abc import Collection, Hashable, Iterable, Sequence
+from functools import lru_cache
 from random import Random
 from typing import Any, Protocol, TypeAlias
 
@@ -303,21 +303,19 @@ class Rationals(Field):
             factor, total = -factor, -total
         total = int(total)
         if total > _SMALL and len(weights) > 1 and any(abs(weight) > _SMALL for weight in weights):
-            return _reduced(weights, total, factor, _common_factor(weights, total))
-        gcd = _gcd_with(total)
+            return _reduced(weights, total, factor, _cancellable(weights, total))
         if len(weights) > 16 and len(distinct := set(weights)) < len(weights):
-            found = dict(zip(distinct, _reduced(distinct, total, factor, gcd), strict=True))
+            found = dict(zip(distinct, _reduced(distinct, total, factor, total), strict=True))
             return [found[weight] for weight in weights]
-        return _reduced(weights, total, factor, gcd)
+        return _reduced(weights, total, factor, total)
 
 
-def _reduced(
-    weights: Iterable[Weight], total: int, factor: int, gcd: Callable[[int], int]
-) -> list[sympy.Expr]:
-    """The fractions, given what finds the gcd of the total and a weight."""
+def _reduced(weights: Iterable[Weight], total: int, factor: int, shared: int) -> list[sympy.Expr]:
+    """The fractions, given a divisor of the total that holds all that can cancel."""
     denominators, ratios = {1: total}, []
+    gcd = math.gcd if shared.bit_length() < 1000 else _large_gcd
     for weight in map(int, weights):
-        if (common := gcd(weight) if weight else total) != 1:
+        if (common := gcd(shared, weight) if weight else total) != 1:
             weight //= common
             if common not in denominators:
                 denominators[common] = total // common
@@ -325,24 +323,12 @@ def _reduced(
     return ratios
 
 
-def _common_factor(weights: Iterable[Weight], total: int) -> Callable[[int], int]:
-    """What finds the gcd of a long total and one of these weights, from a divisor of the total.
-
-    One gcd with the product of all weights finds every factor that can cancel. But if the total
-    has only tiny primes, as with decimals, that is everything. Their low powers then come first,
-    and the rest matters only to a weight that has one of those powers whole.
-    """
-    modulus, product, primes = fmpz(total), fmpz(1), math.gcd(total, 2 * 3 * 5 * 7)
-    if not pow(fmpz(primes), total.bit_length(), modulus):
-        low, lower, with_all = math.gcd(total, primes**8), primes**7, _gcd_with(total)
-        return lambda weight: with_all(weight) if lower % (gcd := math.gcd(low, weight)) else gcd
+def _cancellable(weights: Iterable[Weight], total: int) -> int:
+    """One gcd with the product of all weights finds every factor of the total that can cancel."""
+    modulus, product = fmpz(total), fmpz(1)
     for weight in filter(None, weights):
         product = product * weight % modulus
-    return _gcd_with(int(modulus.gcd(product)))
-
-
-def _gcd_with(number: int) -> Callable[[int], int]:
-    return partial(math.gcd if number.bit_length() < 1000 else _large_gcd, number)
+    return int(modulus.gcd(product))
 
 
 def _large_gcd(a: int, b: int) -> int:
