@@ -235,14 +235,14 @@ class _Conjecture:
 def _answer(predicate: SubjectPredicate, subject: Subject, role: str) -> bool:
     """A function is run as in a proof, which reads a float as the decimal that it prints as.
 
-    If it held numbers and met no float, the plain subject has the last word, as it has in a proof.
+    If the claim fails and has met no float, the plain subject has the last word, as in a proof.
     """
     run = Run(record := Record(subject._region, takes_any_object=True, shared={}))
     with suppress(Exception):  # A function that no proof can run has only its plain meaning.
-        answer = run.alone(lambda: answer_of(predicate, subject, role, run))
+        truth = _truth(run.alone(lambda: answer_of(predicate, subject, role, run)), role)
         run.require_no_symbols_as_keys()
-        if not (record.held and record.is_plain):
-            return _truth(answer, role)
+        if truth or role == "premise" or not record.is_plain:
+            return truth
     try:
         return _truth(as_boolean(run, predicate(subject), role), role)
     except Exception as error:

@@ -733,9 +733,13 @@ def seal_outsider(run: Run, value: Any, is_new: bool = False) -> Any:
 
 
 def _sealed_parts(value: Any, seal_one: Callable[[Any], Any]) -> Any:
-    kind, each = type(value), partial(_sealed_parts, seal_one=seal_one)
+    kind = type(value)
     if kind in _LABELS or (kind is tuple and _LABELS.issuperset(map(type, value))):
         return value
+
+    def each(part: Any) -> Any:
+        return _sealed_parts(part, seal_one)
+
     if kind in (list, tuple, set, frozenset):
         return kind(map(each, value))
     if isinstance(value, tuple) and hasattr(kind, "_make"):
@@ -798,9 +802,12 @@ def _open(run: Run, value: Any, floats: bool = False, use: str = "") -> Any:
 
     For a `use` that may be wrong on symbols, it must have no parameters.
     """
-    kind, each = type(value), partial(_open, run, floats=floats, use=use)
-    if kind in _LABELS:
+    if (kind := type(value)) in _LABELS:
         return value
+
+    def each(part: Any) -> Any:
+        return _open(run, part, floats, use)
+
     if kind is Condition:
         return bool(value)
     if issubclass(kind, Sealed | StandIn):

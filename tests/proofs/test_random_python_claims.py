@@ -17,11 +17,11 @@ NUMBERS = """
     ({n} + {n}); ({n} - {n}); ({n} * {n}); ({n} / {n}); ({n} ** 2); abs({n}); max({n}, {n});
     min({n}, {n}); sorted([{n}, {n}, {n}])[1]; ({n} if {c} else {n}); S.Max({n}, {n});
     S.Min({n}, {n}); S.Abs({n}); S.sqrt({n}); S.simplify({n}); ({n} + Fraction(1, 3));
+    S.Add({n}, {n}); S.Matrix([{n}])[0];
     S.Piecewise(({n}, {c}), ({n}, True)); P.inv()[0, 0]; ({n} or {n})
 """
 UNSEALABLE = """
-    S.Add({n}, {n}); S.sign({n}); R(P.rank()); R(len({{{n}, {n}}})); S.Matrix([{n}])[0];
-    R(len(str({n}))); R(len(c.eigenvalues()))
+    S.sign({n}); R(P.rank()); R(len({{{n}, {n}}})); R(len(str({n}))); R(len(c.eigenvalues()))
 """
 COMPARISONS = """
     ({n} < {n}); ({n} <= {n}); ({n} >= 0); ({n} != {n}); ({n} == {n}); ({n} <= {n} < 2);
@@ -111,7 +111,7 @@ def test_no_random_program_is_wrongly_proved_or_refuted(seed):
 RANGES = "0 < {} < 1", "0 <= {} <= 1", "0 <= {} < 1", "1/2 <= {} <= 1"
 EQUALITIES = "p*w == q*(1 - w)", "p*(1 - q) == q*w", "p**2 == q*w", "p == q", "p + w == 1"
 MADE_ATOMS = """
-    P[0, 1]; P[1, 0]; w * P[0, 0]; R(1, 2); R(1); R(0); R(len(c.recurrent_classes));
+    P[0, 1]; P[1, 0]; w; w * P[0, 0]; R(1, 2); R(1); R(0); R(len(c.recurrent_classes));
     R(len(c.lazy(w).transient_states)); c.lazy(w).hitting_probabilities(1)[0];
     R(c.from_weights([[1, (w - R(1, 2))**2], [1, 1]]).is_irreducible + 0);
     R(c.from_weights([[1, (P[0, 1] - w)**2], [w, 1]]).is_irreducible + 0);
