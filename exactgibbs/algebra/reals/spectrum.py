@@ -94,8 +94,24 @@ def product(polynomials: Sequence[Sequence[Weight]]) -> list[Weight]:
 # Blocks
 
 
+class TriangularForm(NamedTuple):
+    """The matrix C⁻¹ M C, for a constant C. It is zero to the right of its diagonal blocks."""
+
+    change: SquareMatrix
+    matrix: SquareMatrix
+    blocks: list[slice]
+
+
 def diagonal_blocks(field: FunctionField, matrix: SquareMatrix) -> list[SquareMatrix]:
-    """Those of a similar matrix that is block triangular, if they halve the size; else itself."""
+    """Those of the triangular form, the one with the eigenvalue 1 first; or the matrix itself."""
+    if not (form := triangular_form(field, matrix)):
+        return [matrix]
+    _, rows, totals = form.matrix
+    return [SquareMatrix(field, [row[b] for row in rows[b]], totals[b]) for b in form.blocks[::-1]]
+
+
+def triangular_form(field: FunctionField, matrix: SquareMatrix) -> TriangularForm | None:
+    """A similar matrix whose blocks have at most half the size, if some points suggest one."""
     size = len(matrix.rows)
     for count in (_POINTS, size) if size >= _SPLIT_FROM else ():
         try:
@@ -107,28 +123,26 @@ def diagonal_blocks(field: FunctionField, matrix: SquareMatrix) -> list[SquareMa
         layers = _layers(samples, _identity(size).tolist())
         if 2 * max(map(len, layers)) > size:
             break
-        if blocks := _blocks_in(field, matrix, layers):
-            return blocks
-    return [matrix]
+        if form := _in_basis(field, matrix, layers):
+            return form
+    return None
 
 
-def _blocks_in(
+def _in_basis(
     field: FunctionField, matrix: SquareMatrix, layers: list[list[list[fmpq]]]
-) -> list[SquareMatrix]:
-    """The diagonal blocks in a new basis, or none if the matrix is not triangular in it."""
+) -> TriangularForm | None:
+    """The matrix in a new basis, or None if it is not triangular there."""
     basis = fmpq_mat([vector for layer in layers for vector in layer])
     common = field.lcm(matrix.totals)
     scales = (field.divide(common, total) for total in matrix.totals)
     rows = [[times(w, by) for w in row] for row, by in zip(matrix.rows, scales, strict=True)]
     columns = list(zip(*_combined(basis, rows), strict=True))
     similar = list(zip(*_combined(basis.inv().transpose(), columns), strict=True))
-    bounds = list(pairwise(accumulate(map(len, layers), initial=0)))
-    if any(field.reduce(w) for i, j in bounds for row in similar[i:j] for w in row[j:]):
-        return []
-    return [
-        SquareMatrix(field, [row[i:j] for row in similar[i:j]], [common] * (j - i))
-        for i, j in bounds
-    ][::-1]  # The eigenvalue 1 is in the last.
+    blocks = [slice(*ends) for ends in pairwise(accumulate(map(len, layers), initial=0))]
+    if any(field.reduce(w) for b in blocks for row in similar[b] for w in row[b.stop :]):
+        return None
+    change = SquareMatrix(field, basis.inv().tolist(), [1] * len(rows))
+    return TriangularForm(change, SquareMatrix(field, similar, [common] * len(rows)), blocks)
 
 
 def _combined(numbers: fmpq_mat, rows: Sequence[Sequence[Weight]]) -> list[list[Weight]]:

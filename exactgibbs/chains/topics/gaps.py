@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations, islice
 
 import sympy
 
 from exactgibbs.algebra.fields.field import Element, Field, Weight
-from exactgibbs.algebra.fields.rational_functions import tidied
+from exactgibbs.algebra.fields.rational_functions import FunctionField, tidied
 from exactgibbs.algebra.formulas import plain
 from exactgibbs.algebra.reals import spectrum
 from exactgibbs.algebra.reals.modulus import MAX_DEGREE, LargestModulus
@@ -18,7 +18,6 @@ from exactgibbs.algebra.regions.minimum import Contender, contenders, maximum_of
 from exactgibbs.budget import require, seconds_left, timed
 from exactgibbs.chains.core import matrix_products
 from exactgibbs.chains.core.engine import Engine
-from exactgibbs.chains.core.transitions import Matrix
 from exactgibbs.chains.core.vectors import Vector, distance
 from exactgibbs.chains.topics import derived_chains, spectral
 from exactgibbs.chains.topics.guards import Guard
@@ -105,12 +104,15 @@ def eigenfunctions(engine: Engine) -> Eigenfunctions:
         for factor, count in spectrum.irreducible_parts(field, polynomial):
             roots = tuple(spectrum.roots(field, factor))
             factors[roots] = factor, count + factors.get(roots, (factor, 0))[1]
+    square = spectral.square_matrix(field, {u: matrix.row(u) for u in matrix.nodes})
+    columns = _linear_map(matrix.nodes, square)
+    form = spectrum.triangular_form(field, square) if isinstance(field, FunctionField) else None
     for roots, (factor, multiplicity) in factors.items():
-        coefficients, minor = _eigenvector_coefficients(matrix, factor, multiplicity)
+        coefficients, minor = _eigenvector_coefficients(field, columns, form, factor, multiplicity)
         answer = region.excluding([minor.numerator]).answer
         bases = [
-            {label(u): [field.to_sympy(c.get(u, zero)) for c in columns] for u in matrix.nodes}
-            for columns in coefficients
+            {label(u): [field.to_sympy(c.get(u, zero)) for c in parts] for u in matrix.nodes}
+            for parts in coefficients
         ]
         for root in roots:
             functions = ({u: answer(_value(f[u], root)) for u in f} for f in bases)
@@ -127,46 +129,75 @@ def _value(coefficients: Sequence[sympy.Expr], root: sympy.Expr) -> sympy.Expr:
         return sympy.Add(constant, *terms)
 
 
+LinearMap = dict[int, Column]
+"""A square matrix, by its columns."""
+
+
+def _linear_map(nodes: Sequence[int], square: spectrum.SquareMatrix) -> LinearMap:
+    field, rows = square.field, list(zip(nodes, square.rows, square.totals, strict=True))
+    return {
+        v: {u: field.quotient(row[j], total) for u, row, total in rows if row[j]}
+        for j, v in enumerate(nodes)
+    }
+
+
 def _eigenvector_coefficients(
-    matrix: Matrix, factor: Sequence[Weight], multiplicity: int
+    field: Field,
+    columns: LinearMap,
+    form: spectrum.TriangularForm | None,
+    factor: Sequence[Weight],
+    multiplicity: int,
 ) -> tuple[list[list[Column]], Element]:
     """For each v of a basis, the coefficients of q(P) v as a polynomial in λ, the highest first.
 
     Also a minor. At its zeros the functions may be dependent, or too few as a Jordan block splits.
     """
-    field, size, one = matrix.field, len(matrix.rows), matrix.field.quotient(1)
-    columns: dict[int, Column] = {v: {} for v in matrix.nodes}
-    for u in matrix.nodes:
-        for v in matrix.rows[u]:
-            columns[v][u] = matrix.row(u).value(field, v)
+    nodes, size, one = list(columns), max(columns) + 1, field.quotient(1)
+    images: dict[int, Column] = {}
 
-    def horner(start: Column) -> list[Column]:
-        """The partial sums of f(P) v. They are the coefficients of q(P) v, and then f(P) v."""
+    def horner(polynomial: Sequence[Weight], matrix: LinearMap, start: Column) -> list[Column]:
+        """The partial sums of a polynomial of the matrix, made monic, times a vector."""
         sums = [start]
-        for coefficient in reversed(factor[:-1]):
-            following: Column = {}
-            _add(following, field.quotient(coefficient, factor[-1]), start)
-            for v, value in sums[-1].items():
-                _add(following, value, columns[v])
-            sums.append(following)
+        for coefficient in reversed(polynomial[:-1]):
+            sums.append(_times(matrix, sums[-1]))
+            _add(sums[-1], field.quotient(coefficient, polynomial[-1]), start)
         return sums
 
-    images: dict[int, Column] = {}
+    def null_vectors(matrix: LinearMap, order: Sequence[int]) -> Iterator[Column]:
+        for v in order:
+            # The entries from `size` on record which combination of the images this is.
+            reduced = _eliminated(images, horner(factor, matrix, {v: one})[-1] | {size + v: one})
+            if min(reduced) >= size:
+                yield {u - size: value for u, value in images.pop(min(reduced)).items()}
+
+    vectors: Iterable[Column] = null_vectors(columns, nodes)
+    if form:  # Among the states, elimination meets every minor of P. Here it only substitutes back.
+        change, echelon = _linear_map(nodes, form.change), LinearMap()
+        for vector in null_vectors(_linear_map(nodes, form.matrix), nodes[::-1]):
+            _eliminated(echelon, _backwards(_times(change, vector)))
+        vectors = (_backwards(echelon[last]) for last in sorted(echelon, reverse=True))
     spanned: dict[int, Column] = {}
     basis: list[list[Column]] = []
-    for v in matrix.nodes:
-        # The entries from `size` on record which combination of the images this is.
-        reduced = _eliminated(images, horner({v: one})[-1] | {size + v: one})
-        if min(reduced) >= size:
-            del images[min(reduced)]
-            coefficients = horner({u - size: value for u, value in reduced.items()})[:-1]
-            # The last entries are the free ones, so pivots there seldom vanish needlessly.
-            backwards = ({-u: value for u, value in column.items()} for column in coefficients)
-            if all(_eliminated(spanned, column) for column in backwards):
-                basis.append(coefficients)
-            if len(basis) == multiplicity:
-                return basis, _minor(field, spanned)
+    for vector in vectors:
+        scaled = {u: value / vector[max(vector)] for u, value in vector.items()}
+        coefficients = horner(factor[1:], columns, scaled)
+        # The last entries are the free ones, so pivots there seldom vanish needlessly.
+        if all(_eliminated(spanned, _backwards(column)) for column in coefficients):
+            basis.append(coefficients)
+        if len(basis) == multiplicity:
+            return basis, _minor(field, spanned)
     return basis, _minor(field, spanned, images)
+
+
+def _backwards(column: Column) -> Column:
+    return {-u: value for u, value in column.items()}
+
+
+def _times(columns: LinearMap, vector: Column) -> Column:
+    product: Column = {}
+    for v, value in vector.items():
+        _add(product, value, columns[v])
+    return product
 
 
 def _minor(field: Field, *echelons: dict[int, Column]) -> Element:
@@ -280,7 +311,7 @@ def _connected_sets(
 def dobrushin_coefficient(engine: Engine) -> sympy.Expr:
     matrix, field, region = engine.generic.matrix, engine.field, engine.with_all_states
     largest = field.quotient(0)
-    terms = [largest]
+    choices, count = [], 1
     for first, second in combinations(map(matrix.row, matrix.distinct_rows()), 2):
         seconds_left()
         if first.weights.keys().isdisjoint(second.weights):
@@ -293,7 +324,11 @@ def dobrushin_coefficient(engine: Engine) -> sympy.Expr:
             gap = first.value(field, v) - second.value(field, v)
             size, unsettled = region.absolute(gap)
             parts.append([(gap + size) / 2] if unsettled == 0 else [gap, 0 * gap])
-        _require_few_sets(len(terms) + math.prod(map(len, parts)), "Dobrushin's coefficient")
+        _require_few_sets(count := count + math.prod(map(len, parts)), "Dobrushin's coefficient")
+        choices.append(parts)
+    terms = [field.quotient(0)]
+    for parts in choices:
+        seconds_left()
         sums = [field.quotient(0)]
         for options in parts:
             sums = [total + option for total in sums for option in options]
