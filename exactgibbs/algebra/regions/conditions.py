@@ -38,7 +38,10 @@ from exactgibbs.budget import limits, timed
 from exactgibbs.errors import UndecidedError
 
 _PRUNED_UP_TO = 30
+_FEW_PARAMETERS = 3
+"""With so few, a longer list is first tested against the bounds on single parameters."""
 _PRUNING_SECONDS = 2
+_MOST_TERMS_EXPANDED = 24
 
 
 @timed()
@@ -60,11 +63,13 @@ def as_condition(field: Field, constraints: Sequence[Constraint]) -> Boolean:
 
 def _without_implied(field: FunctionField, group: list[Constraint]) -> list[Constraint]:
     """Drop what follows from the rest, as far as a short search shows it."""
-    if len(group) <= _PRUNED_UP_TO:
+    bounds = [c for c in group if len(field.variables(c.polynomial)) == 1]
+    if len(group) <= _PRUNED_UP_TO or len(field.varying) <= _FEW_PARAMETERS:
         with limits(seconds=_PRUNING_SECONDS), timed(), suppress(UndecidedError):
             for constraint in sorted(group, key=lambda c: -len(str(c.polynomial))):
                 rest = [other for other in group if other is not constraint]
-                if find_point(field, [*rest, constraint.negated()]) is None:
+                premises = rest if len(group) <= _PRUNED_UP_TO else [c for c in bounds if c in rest]
+                if find_point(field, [*premises, constraint.negated()]) is None:
                     group = rest
     return group
 
@@ -132,13 +137,19 @@ def logarithm(positive: sympy.Expr) -> sympy.Expr:
 
 
 def as_inequality(field: Field, constraint: Constraint) -> Boolean:
-    """One constraint, with its negative terms moved to the right."""
+    """One constraint, with its negative terms moved to the right; or, if it is long, in factors."""
     assert isinstance(field, FunctionField)
     polynomial, signs = constraint
     if not polynomial.is_constant() and polynomial.leading_coefficient() < 0:
         polynomial, signs = -polynomial, flipped(signs)
     if not signs:
         return sympy.false
+    if len(polynomial) > _MOST_TERMS_EXPANDED:
+        content, factors = rational_factors(polynomial)
+        if len(factors) > 1:
+            product = sympy.Mul(*(field.exporter.expanded(f) ** int(e) for f, e in factors))
+            operator = OPERATOR_FOR[signs if content > 0 else flipped(signs)]
+            return _relation(product, operator, sympy.S.Zero)
     above = field.ring.from_dict({e: c for e, c in polynomial.terms() if c > 0 and any(e)})
     left, right = (field.exporter.expanded(side) for side in (above, above - polynomial))
     if len(above) == 1 and len(polynomial) == 2 and not polynomial.degrees()[0]:

@@ -380,3 +380,54 @@ def test_a_report_of_a_formula_in_n_leaves_out_where_eigenvalues_collide(questio
     chain = MarkovChain([["1 - p", "p", 0], [0, "1/2", "1/2"], [0, 0, 1]])
     text = analysis(chain, Request(show=[question], steps="n", **start)).render("text")
     assert text.endswith("Valid where 0 < p < 1 and p != 1/2.\n")
+
+
+def beta_binomial(n):
+    def weight(u, v):
+        rising = [a + u + k for k in range(v)] + [b + n - u + k for k in range(n - v)]
+        return (
+            sympy.binomial(n, v)
+            * sympy.Mul(*rising)
+            / sympy.Mul(*(a + b + n + k for k in range(n)))
+        )
+
+    return [[weight(u, v) for v in range(n + 1)] for u in range(n + 1)]
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: MarkovChain(beta_binomial(8), assume=["a > 0", "b > 0"]),
+        lambda: MarkovChain.product([TWO] * 3),
+        lambda: MarkovChain.product(
+            [MarkovChain([["1 - a", "a", 0], [0, "1 - a", "a"], [0, 0, 1]]), TWO]
+        ),
+    ],
+    ids=["conjugate", "repeated", "jordan"],
+)
+def test_eigenfunctions_from_a_triangular_basis_span_those_at_a_point(make):
+    chain, point = make(), {a: R(2, 7), b: R(1, 5)}
+    there, found = chain.subs(point).eigenfunctions(), chain.eigenfunctions()
+    assert len(found) == len(there)
+    for root, basis in found.items():
+        ours = sympy.Matrix([[eg.plain(x).xreplace(point) for x in f.values()] for f in basis])
+        theirs = sympy.Matrix([list(f.values()) for f in there[root.xreplace(point)]])
+        assert ours.rref() == theirs.rref()
+
+
+def test_a_region_drops_the_many_entries_that_its_bounds_keep_positive():
+    rows = [[f"(a + {k}*b)/{k + 1}", f"1 - (a + {k}*b)/{k + 1}", *[0] * 38] for k in range(1, 41)]
+    chain = MarkovChain(rows, assume=["0 < a < 1", "0 < b < 1"])
+    assert chain.valid_where == (a > 0) & (a < 1) & (b > 0) & (b < 1)
+
+
+def test_long_conditions_are_written_in_factors():
+    chain = MarkovChain(beta_binomial(4))
+    assert any(part.lhs.is_Mul and part.rhs == 0 for part in chain.valid_where.args)
+    for point in (
+        {a: 1, b: 2},
+        {a: -R(1, 2), b: 2},
+        {a: -R(19, 2), b: -R(37, 3)},
+        {a: 1, b: -R(3, 2)},
+    ):
+        assert chain.valid_where.xreplace(point) == (min(chain.matrix.xreplace(point)) > 0)
