@@ -5,13 +5,16 @@ from contextlib import suppress
 
 import pytest
 import sympy
+from hypothesis import settings
 
 import exactgibbs as eg
 from exactgibbs.errors import ExactGibbsError
 
 HALF = sympy.S.Half
 POINTS = [{"p": p, "q": q} for p, q in itertools.product([0, HALF, 1], repeat=2)]
-POINTS += [{"p": 0}, {"q": 0}, {"q": 1}]
+POINTS += [{"p": 0}]
+if settings.default is settings.get_profile("deep"):
+    POINTS += [{"p": 1}, {"q": 0}, {"q": 1}]
 ASSUME = ["0 <= p <= 1", "0 <= q <= 1"]
 BITS = dict.fromkeys(["X1", "X2", "X3"], (0, 1))
 
@@ -91,10 +94,13 @@ def contents(made):
 def compared(subjects, operation):
     """The points at which both orders give an answer. Those answers must be equal."""
     for name, make in subjects.items():
-        subject = make()
+        try:
+            derived = operation(subject := make())
+        except ExactGibbsError:
+            continue
         for point in POINTS:
             with suppress(ExactGibbsError):
-                later = contents(operation(subject).subs(point))
+                later = contents(derived.subs(point))
                 assert later == contents(operation(subject.subs(point))), (name, point)
                 yield point
 
