@@ -224,10 +224,11 @@ def _is_plain(value: Any, seen: set[int]) -> bool:
 
 def _contents(value: Any) -> Iterable[object]:
     """What one of Python's or NumPy's objects may have been given to keep."""
+    home = sys.modules.get(getattr(value, "__module__", ""))
+    is_exported = getattr(home, getattr(value, "__name__", ""), None) is value
+    if is_exported or isinstance(value, type | ModuleType):
+        return ()
     if isinstance(value, FunctionType):
         return value.__closure__ or ()
-    is_bound = not inspect.ismodule(getattr(value, "__self__", sys))
-    if isinstance(value, type | ModuleType) or (inspect.isroutine(value) and not is_bound):
-        return ()
     has_objects = hasattr(value, "flat") and value.dtype == "O"
     return value.flat if has_objects else gc.get_referents(value)
