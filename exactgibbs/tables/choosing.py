@@ -248,8 +248,9 @@ def _is_edge_list(table: Table, options: TableOptions, is_text: bool) -> Answers
     said = options.get("edge_list")
     if said is not None or not (is_text or table.numbered):
         return YES if said else NO
-    if _named_columns(table):
-        return YES
+    if options.get("header") is not False and (order := _named_columns(table)):
+        is_said = table.column_labels or options.get("header")
+        return YES if is_said or _are_titles(table, order) else PERHAPS
     if table.shape[1] != 3 or table.row_labels or options.get("row_labels"):
         return NO
     rows = _edges(table, options.get("header"), is_text)
@@ -302,6 +303,15 @@ def _named_columns(table: Table) -> list[int] | None:
     if len(ends) != 2 or any(str(label) in names for label in stub):  # Then they name states.
         return None
     return [*ends, *(k for k in named if k not in ends)]
+
+
+def _are_titles(table: Table, order: Sequence[int]) -> bool:
+    """Whether the first cells of the ends' and the value's columns are distinct names, and those
+    of the ends recur in no cell, as the parameters `i` and `J` might."""
+    names = [_names(table)[k] for k in order]
+    used = cells.parameters(map(str, chain.from_iterable(table.cells[1:SAMPLE])))
+    is_entry = cells.could_be_entry(names[2]) and not cells.is_text(names[2])
+    return len(set(names)) == 3 and not is_entry and used.isdisjoint(names[:2])
 
 
 def _edges(table: Table, header: bool | None, is_text: bool) -> Sequence[Cells]:

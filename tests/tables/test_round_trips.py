@@ -290,6 +290,10 @@ def rows_of(text):
 @example(rows_of("rate,1 gain,2 loss,rate"), ",")
 @example(rows_of("1,2,rate 3,3,1 3,5,2"), ",")
 @example(rows_of("p,q 1,2 3,5"), ",")
+@example(rows_of("J,J,h 1,exp(J),2 2,3,h"), ",")
+@example(rows_of("1-2J,J,J 1,2,1 2,1,1"), ",")
+@example(rows_of("i,j,1 2,3,4 5,6,7"), ",")
+@example(rows_of("i,j,k j+1,3,4 5,6,7"), ",")
 def test_weights_in_words_keep_every_row_and_column(tmp_path_factory, table, form):
     kind, rows = table
     assume(not is_laid_out_as_counts(rows) and not is_laid_out_as_edges(rows))
