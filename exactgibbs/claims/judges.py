@@ -207,10 +207,10 @@ def _bounds(table: ClaimTable, exact: sympy.Expr, cell: Printed, title: str) -> 
     bounds = ((inquiry.region.rewritten(sympy.S.One * x), OPERATOR_FOR[s]) for s, x in cell.bounds)
     claim = sympy.And(*(sympy.Rel(formula, *bound, evaluate=False) for bound in bounds))
     subject = inquiry.subject if inquiry.scan is None else inquiry.chain
-    return _proved(lambda _: claim, subject, Check(title, (Mismatch("value", cell.text, formula),)))
+    return _proved(claim, subject, Check(title, (Mismatch("value", cell.text, formula),)))
 
 
-def _proved(claim: str | Callable[..., sympy.Basic], subject: Subject, failure: Check) -> Check:
+def _proved(claim: str | sympy.Basic, subject: Subject, failure: Check) -> Check:
     """A pass if the claim is proved; else the failure, at the values that refute it."""
     from exactgibbs.proofs.proving import prove  # Only these claims need the prover.
 
