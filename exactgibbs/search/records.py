@@ -244,6 +244,8 @@ class Run:
         """The step at which it read each value such as `S.Zero`, and the sealed value."""
         self.symbols_as_keys: list[sympy.Symbol] = []
         """Those that it has hashed, and not then given to the library as names."""
+        self.has_unsealed_objects = False
+        """Whether it has got some of the user's as they are, as only a run on numbers does."""
         self._branch = branch or Branch(0)
         self._signs: dict[sympy.Expr, Signs] = {}
         self._tests = 0

@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ProcessPoolExecutor
 from contextlib import closing, suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from itertools import islice, product
 from typing import Any, NamedTuple, TypeVar
 
@@ -21,7 +21,7 @@ from exactgibbs.progress import progress_bar
 from exactgibbs.search.families import Family, Member, reduced
 from exactgibbs.search.records import Record, Run, is_true_of_numbers
 from exactgibbs.search.sealed import as_boolean
-from exactgibbs.search.surroundings import answer_of
+from exactgibbs.search.surroundings import Stores, answer_of
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -183,7 +183,7 @@ def find_counterexample(
     batches = iter(lambda: list(islice(members, size)), [])
     tallies = results_in_order(conjecture.try_on, batches, executor, in_flight)
     outcome = Outcome(family)
-    with progress_bar() as show, closing(tallies):
+    with progress_bar() as show, closing(conjecture.stores), closing(tallies):
         for checked, met_premise, covered, failure in tallies:
             checked, met_premise = outcome.checked + checked, outcome.met_premise + met_premise
             outcome = Outcome(family, checked, met_premise, outcome.covered + covered)
@@ -212,6 +212,7 @@ class _Conjecture:
 
     claim: SubjectPredicate
     premise: SubjectPredicate | None
+    stores: Stores = field(default_factory=Stores)
 
     def __post_init__(self) -> None:
         if not callable(self.claim) or not (self.premise is None or callable(self.premise)):
@@ -222,9 +223,9 @@ class _Conjecture:
         for checked, member in enumerate(batch, start=1):
             subject = member.build()
             covered += member.stands_for
-            if self.premise is None or _answer(self.premise, subject, "premise"):
+            if self.premise is None or _answer(self.premise, subject, "premise", self.stores):
                 met_premise += 1
-                if not _answer(self.claim, subject, "claim"):
+                if not _answer(self.claim, subject, "claim", self.stores):
                     return _Tally(checked, met_premise, covered, member)
         return _Tally(len(batch), met_premise, covered, None)
 
@@ -232,14 +233,14 @@ class _Conjecture:
         return self.try_on([member]).failure is not None
 
 
-def _answer(predicate: SubjectPredicate, subject: Subject, role: str) -> bool:
+def _answer(predicate: SubjectPredicate, subject: Subject, role: str, stores: Stores) -> bool:
     """A function is run as in a proof, which reads a float as the decimal that it prints as.
 
     If the claim fails and has met no float, the plain subject has the last word, as in a proof.
     """
     run = Run(record := Record(subject._region, takes_any_object=True, shared={}))
     with suppress(Exception):  # A function that no proof can run has only its plain meaning.
-        truth = _truth(run.alone(lambda: answer_of(predicate, subject, role, run)), role)
+        truth = _truth(run.alone(lambda: answer_of(predicate, subject, role, run, stores)), role)
         run.require_no_symbols_as_keys()
         if truth or role == "premise" or not record.is_plain:
             return truth

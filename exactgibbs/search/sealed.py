@@ -100,10 +100,19 @@ class Sealed:
             return self._symbol.name
         if name in REWRITINGS or name == "doit":
             return lambda *_, **__: self
+        if name == "subs" and self._unread is not None:
+            return partial(self._substituted, self._unread)
         if name in ("subs", "xreplace", "limit"):  # A formula is wrong where its support changes.
             self._run.uses_formulas()
             self._run.refuse(name, "substitute in the model or the chain, and then ask that")
         return seal_outsider(self._run, getattr(self._opened(name), name))
+
+    def _substituted(self, formula: Any, /, *given: Any, **named: Any) -> Any:
+        """A formula from outside is taken as it stands, so numbers can be put in it."""
+        pairs = dict([given] if given[1:] else given[0]).items()
+        run = self._run
+        values = [(_open_key(run, key, ""), _open(run, x, True, "subs")) for key, x in pairs]
+        return seal_outsider(run, formula.subs(values, **named))
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:
@@ -119,6 +128,8 @@ class Sealed:
 
     def _sympy_(self) -> object:
         """SymPy would convert it by way of a float. Its operators now defer to this side."""
+        if self._run.is_over and not self._run.is_recorded:  # A search has stored it.
+            return self._value
         raise sympy.SympifyError("a number of a claim")
 
     def __hash__(self) -> int:
@@ -127,6 +138,8 @@ class Sealed:
             return hash(self._symbol)
         number = self._opened("a set or a dictionary of formulas")
         if isinstance(number, sympy.Rational) and not number.is_Integer:
+            if self._run.has_unsealed_objects and not self._run.is_over:
+                self._run.refuse("a fraction as a key")  # They may hold a set of SymPy's.
             self._run.record.is_plain = False  # A set of fractions does not find SymPy's.
             return hash(Fraction(number.p, number.q))
         return hash(number)
@@ -216,6 +229,8 @@ def _inverse(run: Run, value: Any) -> Any:
 
 
 def _power(run: Run, base: Any, exponent: Any) -> object:
+    if base is sympy.E and not exponent.is_Matrix:
+        return sympy.exp(exponent)
     if not exponent.is_Rational or (base.is_Matrix and exponent.q > 1):
         run.refuse("a power that is no fraction of a number, and no whole power of a matrix")
     if exponent.q > 1:
@@ -708,6 +723,16 @@ def _key(argument: object) -> Hashable:
 def seal(run: Run, value: Any) -> Any:
     """An answer of the library's, with each formula and each result in it sealed."""
     return _sealed_parts(value, partial(_seal_one, run))
+
+
+def unsealed(value: Any) -> Any:
+    """What a claim has stored, as the library gave it. One with no sealed part is not copied."""
+    kind = type(value)
+    if kind in (list, tuple, set, dict):
+        parts = list(value.items() if kind is dict else value)
+        opened = list(map(unsealed, parts))
+        return value if all(map(operator.is_, parts, opened)) else kind(opened)
+    return value._value if issubclass(type(value), Sealed | StandIn) else value
 
 
 def seal_outsider(run: Run, value: Any, is_new: bool = False) -> Any:

@@ -68,6 +68,13 @@ def _piecewise(run: Run, *pieces: Any, **_: object) -> Any:
     return 1 / _term(run, 0)
 
 
+def _of_exponential(function: Any, form: Callable[[Any], Any], run: Run, value: Any) -> Any:
+    """One that has this `form` in exp(value), and is defined everywhere."""
+    if type(value) is not Term:
+        return on_numbers(run, function, value)
+    return seal(run, form(sympy.exp(as_sympy(run, value))))
+
+
 def _rewritten(function: Any, run: Run, value: Any, /, *given: Any, **named: Any) -> Any:
     if type(value) in (Term, SealedMatrix, Condition) and "modulus" not in named:
         return value
@@ -89,6 +96,11 @@ ON_TERMS: dict[object, Callable[..., object]] = {
     sympy.Pow: _by_operators(operator.pow),
     sympy.Abs: _by_operators(abs),
     sympy.sqrt: _by_operators(lambda radicand: radicand ** Fraction(1, 2)),
+    sympy.exp: partial(_of_exponential, sympy.exp, lambda x: x),
+    sympy.cosh: partial(_of_exponential, sympy.cosh, lambda x: (x + 1 / x) / 2),
+    sympy.sinh: partial(_of_exponential, sympy.sinh, lambda x: (x - 1 / x) / 2),
+    sympy.tanh: partial(_of_exponential, sympy.tanh, lambda x: (x**2 - 1) / (x**2 + 1)),
+    sympy.prod: lambda run, factors, start=1: math.prod(factors, start=start),
     sympy.det: _by_operators(lambda matrix: matrix.det()),
     sympy.trace: _by_operators(lambda matrix: matrix.trace()),
     sympy.diff: lambda run, formula, *variables: _term(run, formula).diff(*variables),

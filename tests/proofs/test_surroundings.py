@@ -1,14 +1,17 @@
 """A claim's symbols and SymPy's numbers are sealed, by whatever route it finds them."""
 
+import copy
 import functools
 import importlib
 import operator
-from collections import OrderedDict, deque, namedtuple
+from abc import ABC, abstractmethod
+from collections import Counter, OrderedDict, defaultdict, deque, namedtuple
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from fractions import Fraction
 from types import SimpleNamespace
+from typing import NamedTuple
 
 import numpy as np
 import pytest
@@ -27,6 +30,7 @@ GAP = p - RARE
 INVERSE = ONE.matrix.inv()
 Pair = namedtuple("Pair", "first second")
 calls = 0
+largest = R(0)
 
 
 def up(chain):
@@ -85,6 +89,54 @@ class Settings:
         return self.differs()
 
 
+class Base(ABC):
+    @abstractmethod
+    def symbol(self): ...
+
+    def differs(self):
+        return self.symbol() != RARE
+
+
+class Derived(Base):
+    @classmethod
+    def symbol(cls):
+        return p
+
+    def differs(self):
+        return True
+
+    def inherited(self):
+        return super().differs
+
+    @functools.cached_property
+    def gap(self):
+        return p - RARE
+
+
+class Row(NamedTuple):
+    size: int
+
+    def differs(self):
+        return p != RARE
+
+
+class Symbols(list):
+    pass
+
+
+class Scan(Enum):
+    RANDOM = 0
+    SWEEP = 1
+
+    def differs(self):
+        return p != RARE
+
+
+@functools.cache
+def fibonacci(n):
+    return n if n < 2 else fibonacci(n - 1) + fibonacci(n - 2)
+
+
 def holding(value, read):
     return lambda: read(value) != RARE
 
@@ -106,6 +158,18 @@ ROUTES = {
     "named tuple": holding(Pair(p, 1), lambda pair: pair.first),
     "namespace": holding(SimpleNamespace(a=p), lambda space: space.a),
     "matrix": holding(Matrix([p]), lambda matrix: matrix[0]),
+    "new object": lambda: Settings(p).differs(),
+    "replaced": holding(Settings(q), lambda old: replace(old, symbol=p).symbol),
+    "copied": holding(Settings(p), lambda old: copy.deepcopy(old).symbol),
+    "super": lambda: Derived().inherited()(),
+    "overridden": Derived().inherited(),
+    "cached property": lambda: Derived().gap != 0,
+    "method of a tuple": functools.partial(lambda row: row.differs(), Row(2)),
+    "array": holding(np.array([p]), lambda array: isinstance(array, np.ndarray) and array[0]),
+    "factory": holding(defaultdict(lambda: p), lambda table: table[0]),
+    "recursion": lambda: fibonacci(80) > 0 and p != RARE,
+    "substituted": holding(p * q, lambda formula: formula.subs(q, 1)),
+    "product": lambda: sympy.prod([p, 2]) != 2 * RARE,
     "parameters": lambda: ONE.parameters[0] != RARE,
 }
 
@@ -122,12 +186,14 @@ def test_a_symbol_is_a_term(route):
     "differs",
     [
         holding(deque([p]), lambda queue: queue[0]),
-        holding(np.array([p]), lambda array: array[0]),
+        holding(deque([p]), lambda queue: isinstance(queue, deque) and queue[0]),
         holding(sympy.Tuple(p), lambda parts: parts[0]),
         holding(Enum("Symbols", {"P": p}), lambda symbols: symbols.P.value),
         functools.partial(functools.singledispatch(lambda _: p != RARE), 0),
         functools.partial(np.vectorize(lambda _: p != RARE), 0),
-        lambda: Settings(p).differs(),
+        holding(Symbols([p]), lambda symbols: isinstance(symbols, Symbols) and symbols[0]),
+        lambda: Scan.RANDOM.differs(),
+        lambda: globals().get("p") != RARE,
         lambda: importlib.import_module("sympy.abc").p != RARE,
         lambda: sympy.sympify("53*p - 17 != 0"),
         lambda: len({p, RARE}) == 2,
@@ -149,8 +215,28 @@ def test_a_test_of_identity_needs_no_lucky_point(monkeypatch):
 
 
 def test_an_object_that_cannot_be_sealed_may_still_refute():
-    assert eg.prove(lambda c: Settings(up(c)).gap < 0, ONE).status == "refuted"
-    assert "Settings" in eg.prove(lambda c: Settings(up(c)).gap < 1, ONE).reason
+    assert eg.prove(lambda c: up(c) < Scan.RANDOM.value, ONE).status == "refuted"
+    assert "Scan" in eg.prove(lambda c: up(c) < Scan.SWEEP.value, ONE).reason
+
+
+def test_a_state_is_not_copied():
+    @dataclass(frozen=True)
+    class State:
+        level: int
+
+    chain = eg.MarkovChain(ONE.matrix, states=[State(0), State(1)])
+    assert eg.prove(lambda c: c.states[0] == State(0) and c.row(State(0))[State(1)] == p, chain)
+    chain = eg.MarkovChain(ONE.matrix, states=list(Scan))
+    assert "states of the class Scan" in eg.prove(lambda c: c.states[0].differs(), chain).reason
+
+
+def test_a_claim_may_write_an_exponential():
+    b = sympy.Symbol("b")
+    chain = ONE.subs({p: 1 / (1 + sympy.exp(b))})
+    assert eg.prove(lambda c: up(c) == 1 / (1 + sympy.E**b) == 1 - up(c) * sympy.exp(b), chain)
+    assert eg.prove(lambda c: 1 - 2 * up(c) == sympy.tanh(b / 2), chain)
+    assert eg.prove(lambda c: up(c) * (1 + sympy.cosh(b) + sympy.sinh(b)) == 1, chain)
+    assert eg.prove(lambda c: up(c) < sympy.exp(b), chain).status == "refuted"
 
 
 def test_a_root_must_be_real_in_a_matrix_of_symbols():
@@ -211,3 +297,45 @@ def test_a_search_reads_floats_in_the_same_way_and_keeps_what_the_claim_stores()
     before = calls
     assert search.find_counterexample(claim, search.supports(search.Chains(2))).exhaustive
     assert seen == [2] * 9 and calls == before + 9
+
+
+def test_a_search_hands_back_plain_numbers():
+    total, seen, counts = R(0), [], Counter()
+
+    def claim(chain):
+        global largest
+        nonlocal total
+        largest, total = max(largest, up(chain)), total + up(chain)
+        seen.append(up(chain))
+        counts[up(chain)] += 1
+        return True
+
+    search.find_counterexample(claim, search.grid(search.Chains(2), 3))
+    assert total == 8 and largest is S.One and counts == Counter(seen)
+    assert counts[R(1, 3)] == 4 and all(type(x) in (R, type(S.Zero), type(S.One)) for x in seen)
+
+
+@pytest.mark.parametrize(
+    "thirds",
+    [
+        functools.partial(lambda own: own, {R(1, 3)}),
+        functools.partial(lambda own: own, {Fraction(1, 3)}),
+        functools.partial(lambda own: own[0], [{R(1, 3)}]),
+        functools.partial(lambda own: own.symbol, Settings({R(1, 3): 1})),
+    ],
+)
+def test_a_search_finds_a_number_in_a_set(thirds):
+    family = search.grid(search.Chains(2), 3)
+    outcome = search.find_counterexample(lambda c: up(c) not in thirds(), family)
+    assert up(outcome.counterexample) == R(1, 3)
+
+
+def test_a_search_seals_what_a_list_holds():
+    bounds = [[R(1, 10)]]
+
+    def claim(chain):
+        bounds.append(up(chain))
+        return bounds[0][0] >= 0.1
+
+    assert search.find_counterexample(claim, search.supports(search.Chains(2))).exhaustive
+    assert bounds[0] == [R(1, 10)] and sympy.Add(*bounds[1:]) == R(9, 2)
