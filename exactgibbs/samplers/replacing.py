@@ -23,6 +23,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from copy import deepcopy
 from functools import partial
 from hashlib import sha256
+from inspect import getattr_static
 from itertools import compress, count, pairwise, product
 from numbers import Number
 from threading import RLock, get_ident
@@ -226,7 +227,8 @@ class Replacer:
     def _put(self, holder: Any, key: Any, new: object, old: object) -> None:
         """Change an item of a list or a dict, or an attribute of anything else."""
         is_item = isinstance(holder, list | dict)
-        get: ReplacedFunction = operator.getitem if is_item else getattr
+        attribute: ReplacedFunction = getattr_static if isinstance(holder, type) else getattr
+        get: ReplacedFunction = operator.getitem if is_item else attribute
         put: ReplacedFunction = operator.setitem if is_item else setattr
 
         def restore() -> None:
@@ -267,7 +269,7 @@ class Replacer:
                     self.integers[id(holder), key] = holder, value
             else:
                 if isinstance(holder, type) and not hasattr(value, "py_func") and callable(new):
-                    new = partial(new)  # It must not be bound to the instances.
+                    new = staticmethod(new)  # It must not be bound to the instances.
                 self._put(holder, key, new, value)
         return others
 

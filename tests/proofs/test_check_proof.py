@@ -96,7 +96,7 @@ def test_the_parts_of_a_region_must_cover_it():
     [
         (b"", "not JSON: Expecting value"),
         (b"\xff\x00\x01", "decode"),
-        (b"[" * 100_000, "recursion"),
+        (b"[" * 100_000, "decoding a JSON array"),
         (b"[]", "no certificate"),
         (b'{"format": "exactgibbs proof 1", "statements": []}', "no statement"),
         (b'{"format": "exactgibbs proof 1", "statements": [{}]}', "'variables' is missing"),

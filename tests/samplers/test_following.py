@@ -444,3 +444,8 @@ def test_a_generator_is_watched_although_the_collector_is_frozen():
         eg.MarkovChain.from_sampler(lambda x: IN_A_TUPLE[0].random() < 1e-9, False)
     assert gc.get_freeze_count() > 0
     gc.unfreeze()
+
+
+def test_a_class_gets_its_own_function_back():
+    eg.MarkovChain.from_sampler(lambda _: WithClassAttribute().draw() < 0.25, False)
+    assert vars(WithClassAttribute)["draw"] is np.random.rand
