@@ -169,7 +169,7 @@ class Record:
     """Those of all its steps."""
     terms: dict[sympy.Basic, bool] = field(default_factory=dict)
     """Each formula and comparison that the claim has held, and whether it always used it."""
-    shared_objects: dict[tuple[int, int, sympy.Basic], bool] = field(default_factory=dict)
+    readings: dict[tuple[int, int, sympy.Basic], bool] = field(default_factory=dict)
     """Each place at which it reads a value such as `S.Zero`, and whether it ever uses that."""
     held: list[Any] = field(default_factory=list)
     """The sealed values of the latest run, in order."""
@@ -194,7 +194,7 @@ class Record:
 
     @property
     def idle_values(self) -> list[sympy.Basic]:
-        return [value for (*_, value), is_used in self.shared_objects.items() if not is_used]
+        return [value for (*_, value), is_used in self.readings.items() if not is_used]
 
     def follow(self, claim: Callable[[Run], Boolean]) -> None:
         """Run a claim down every branch."""
@@ -221,9 +221,9 @@ class Record:
             if run.failed_question:
                 raise _needs_numbers(f"an error of {run.failed_question}")
             run.require_no_symbols_as_keys()
-            for k, (step, term) in enumerate(run.shared_objects):
-                place = step, k, term._held
-                self.shared_objects[place] = term._is_used or self.shared_objects.get(place, False)
+            for k, (step, value, terms) in enumerate(run.readings):
+                is_used = self.readings.get((step, k, value), False)
+                self.readings[step, k, value] = is_used or any(term._is_used for term in terms)
 
         for _ in every_branch(one_run, Branch(MAX_FORKS_ON_A_BRANCH), MAX_BRANCHES):
             if self.has_parameters:  # The clock is slow beside a run on numbers.
@@ -240,8 +240,8 @@ class Run:
         self.is_over = False
         self.failed_question = ""
         """One whose error may be raised on symbols only. A claim must not catch that."""
-        self.shared_objects: list[tuple[int, Any]] = []
-        """The step at which it read each value such as `S.Zero`, and the sealed value."""
+        self.readings: list[tuple[int, sympy.Basic, list[Any]]] = []
+        """For each value such as `S.Zero` that it has read: the step, the value, and its terms."""
         self.symbols_as_keys: list[sympy.Symbol] = []
         """Those that it has hashed, and not then given to the library as names."""
         self.has_unsealed_objects = False
@@ -268,6 +268,14 @@ class Run:
     def give_up(self, reason: str) -> NoReturn:
         """End the run, whatever the claim catches. A run on plain numbers would do no better."""
         self._branch.stop(UndecidedError(reason))
+
+    @contextmanager
+    def as_one_reading(self) -> Iterator[None]:
+        """For the items of a list. To use one of them is to use them all."""
+        readings, held = len(self.readings), len(self.record.held)
+        yield
+        for *_, terms in self.readings[readings:]:
+            terms += self.record.held[held:]
 
     def require_no_symbols_as_keys(self) -> None:
         """A set takes two symbols as unequal, whatever their values."""

@@ -19,9 +19,10 @@ from exactgibbs.errors import InputError, listing
 from exactgibbs.gibbs.subjects import Subject
 from exactgibbs.progress import progress_bar
 from exactgibbs.search.families import Family, Member, reduced
+from exactgibbs.search.plain_objects import Stores
 from exactgibbs.search.records import Record, Run, is_true_of_numbers
 from exactgibbs.search.sealed import as_boolean
-from exactgibbs.search.surroundings import Stores, answer_of
+from exactgibbs.search.surroundings import answer_of
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")

@@ -751,7 +751,7 @@ def seal_outsider(run: Run, value: Any, is_new: bool = False) -> Any:
             run.record.has_asked |= bool(part.free_symbols)
         sealed = _seal_one(run, part, is_outsider=True)
         if _is_shared(part):
-            run.shared_objects.append((id(run.step), sealed))
+            run.readings.append((id(run.step), part, [sealed]))
         return sealed
 
     return _sealed_parts(value, seal_one)

@@ -9,15 +9,12 @@ are. Anything that is not known here bars a proof.
 from __future__ import annotations
 
 import builtins
-import gc
 import inspect
-import sys
 from abc import ABCMeta
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from copy import copy
-from enum import Enum, EnumType
 from functools import cached_property, lru_cache, partial
 from types import BuiltinMethodType, CellType, FunctionType, MethodType, ModuleType
 from typing import Any, NoReturn
@@ -26,6 +23,15 @@ from sympy.logic.boolalg import Boolean
 
 from exactgibbs.chains.core.values import StateValues
 from exactgibbs.gibbs.subjects import Subject
+from exactgibbs.search.plain_objects import (
+    ATOMS,
+    Stores,
+    add_to,
+    classes_in,
+    contents,
+    has_methods,
+    is_plain,
+)
 from exactgibbs.search.records import Run, names
 from exactgibbs.search.sealed import (
     Condition,
@@ -41,41 +47,11 @@ from exactgibbs.search.sealed import (
 )
 from exactgibbs.search.sympy_on_terms import ON_TERMS
 
-_LOADERS = names("""
-    builtins gc importlib _frozen_importlib inspect pickle _pickle pkgutil runpy shelve sys
-""")
-"""Python's own modules that hand out objects from anywhere."""
-_PLAIN_PACKAGES = (sys.stdlib_module_names | names("flint networkx numpy pandas scipy")) - _LOADERS
-_ATOMS = frozenset({type(None), bool, int, float, str})
-_METHODS = FunctionType, staticmethod, classmethod, property, cached_property
 _LAYOUT = names("__dict__ __weakref__ __slots__ __slotnames__ __abstractmethods__ _abc_impl")
 """Python makes these anew for a copy of a class."""
 _LONGEST_COPY = 100
 """A search would copy a list for each member. A longer one most likely holds earlier results."""
 _READS_ALL_ATTRIBUTES = names("__dict__ __getstate__ __reduce_ex__")
-
-
-class Stores:
-    """The lists, sets and dictionaries that the claims of one search have read.
-
-    Those with nothing to seal are lent as they are, since a copy for each member would be slow.
-    """
-
-    def __init__(self) -> None:
-        self._read: dict[int, tuple[Any, bool]] = {}
-
-    def lends(self, store: Any) -> bool:
-        if id(store) not in self._read:
-            self._read[id(store)] = store, _is_plain(store, set())
-        return self._read[id(store)][1]
-
-    def close(self) -> None:
-        """Unseal what the claims have put there."""
-        for store, _ in list(self._read.values()):
-            entries = dict(store) if isinstance(store, dict) else list(store)
-            if (opened := unsealed(entries)) is not entries:
-                store.clear()
-                _add(store, opened)
 
 
 def answer_of(
@@ -111,16 +87,14 @@ class _Surroundings:
         if self.run.record.takes_any_object:
             return
         labels = subject if isinstance(subject, StateValues) else subject.states
-        for kind in set(_classes_in(labels)) - _ATOMS:
-            if _has_methods(kind) or not set(kind.__mro__).isdisjoint(
-                self._copied_classes.values()
-            ):
+        for kind in set(classes_in(labels)) - ATOMS:
+            if has_methods(kind) or not set(kind.__mro__).isdisjoint(self._copied_classes.values()):
                 self.run.refuse(f"states of the class {kind.__name__}", "use text or tuples")
             self._label_classes.update(kind.__mro__)
 
     def seal(self, value: Any) -> Any:
         kind = type(value)
-        if kind in _ATOMS or issubclass(kind, Sealed | StandIn | _Namespace):
+        if kind in ATOMS or issubclass(kind, Sealed | StandIn | _Namespace):
             return value
         if id(value) not in self._copies:
             sealed = self._sealed(value)
@@ -138,14 +112,15 @@ class _Surroundings:
         if kind in (MethodType, BuiltinMethodType) and not inspect.ismodule(value.__self__):
             with suppress(AttributeError):
                 return getattr(self.seal(value.__self__), value.__name__)
-        if kind in self._copied_classes or _is_plain(value, set()):
+        if kind in self._copied_classes or is_plain(value):
             return value
         if isinstance(value, ModuleType):
             return _Namespace(self, value)
         if kind in (list, tuple, set, frozenset):
-            return kind(map(self.seal, value))
+            with self.run.as_one_reading():
+                return kind(map(self.seal, value))
         if isinstance(value, tuple) and hasattr(kind, "_make"):
-            return self.seal(kind)._make(map(self.seal, value))
+            return self.seal(kind)._make(self.seal(tuple(value)))
         if package_of(value) == "sympy" and callable(value) and value in ON_TERMS:
             return SealedObject(self.run, value, ON_TERMS[value])
         if package_of(value) in ("sympy", "exactgibbs"):
@@ -154,7 +129,7 @@ class _Surroundings:
             return seal_outsider(self.run, value)
         if kind is FunctionType:
             return self._function(value)
-        if _is_plain(kind, set()) and (holder := self._holder(value)) is not None:
+        if is_plain(kind) and (holder := self._holder(value)) is not None:
             return holder
         is_label = kind in self._label_classes or (
             isinstance(value, type) and value in self._label_classes
@@ -190,8 +165,8 @@ class _Surroundings:
                 sealed.default_factory = self.seal(sealed.default_factory)
         elif kind.__name__ == "ndarray":
             sealed = value.copy()
-            for k, entry in enumerate(value.flat):
-                sealed.flat[k] = self.seal(entry)
+            for k, entry in enumerate(self.seal(tuple(value.flat))):
+                sealed.flat[k] = entry
         else:
             return None
         return sealed
@@ -202,7 +177,7 @@ class _Surroundings:
         remembering = lru_cache(None, typed=True)(function) if self.run.is_recorded else original
 
         def call(*given: object, **named: object) -> object:
-            if not _ATOMS.issuperset(_classes_in((*given, *named.values()))):
+            if not ATOMS.issuperset(classes_in((*given, *named.values()))):
                 return function(*given, **named)
             answer = remembering(*given, **named)
             return answer if self.run.is_recorded else self.seal(answer)
@@ -214,12 +189,12 @@ class _Surroundings:
         """A search may collect its results there. Changes to a copy are handed back."""
         if self._stores.lends(store):
             return store
-        if len(store) > _LONGEST_COPY or not _is_plain(type(store), set()):
+        if len(store) > _LONGEST_COPY or not is_plain(type(store)):
             self.run.has_unsealed_objects = True
             return store
         is_dict = isinstance(store, dict)
         (sealed := copy(store)).clear()
-        _add(sealed, self._items(store) if is_dict else map(self.seal, store))
+        add_to(sealed, self._items(store) if is_dict else map(self.seal, store))
         before = _entries(sealed)
 
         def hand_back() -> None:
@@ -227,7 +202,7 @@ class _Surroundings:
                 entries = self._originals(_entries(sealed))
                 keys, values = entries[: len(sealed)], entries[len(sealed) :]
                 store.clear()
-                _add(store, dict(zip(keys, values, strict=True)) if is_dict else keys)
+                add_to(store, dict(zip(keys, values, strict=True)) if is_dict else keys)
 
         self.at_the_end.callback(hand_back)
         return sealed
@@ -260,7 +235,7 @@ class _Surroundings:
         self._copies |= {id(kind): (kind, sealed), id(sealed): (sealed, sealed)}
         self._copied_classes[sealed] = kind
         for name, member in members.items():
-            is_needed_now = type(member) in _ATOMS or inspect.isdatadescriptor(member)
+            is_needed_now = type(member) in ATOMS or inspect.isdatadescriptor(member)
             setattr(sealed, name, self.seal(member) if is_needed_now else _Member(self, member))
         return sealed
 
@@ -275,7 +250,8 @@ class _Surroundings:
         return sealed
 
     def _items(self, items: dict[Any, Any]) -> dict[Any, Any]:
-        return {self.seal(key): self.seal(item) for key, item in items.items()}
+        with self.run.as_one_reading():
+            return {self.seal(key): self.seal(item) for key, item in items.items()}
 
     def _function(self, function: FunctionType) -> FunctionType:
         """The same code, with sealed names."""
@@ -288,14 +264,16 @@ class _Surroundings:
         self._copies[id(function)] = function, sealed  # It may call itself.
         for cell in unfilled:
             self._fill(cell, self._copies[id(cell)][1])
+        readings = len(self.run.readings)
         sealed.__defaults__ = self.seal(function.__defaults__)
         sealed.__kwdefaults__ = self._items(function.__kwdefaults__ or {})
+        del self.run.readings[readings:]  # A default often goes unused.
         sealed.__dict__ = self._items(vars(function)) if self.run.is_recorded else vars(function)
         return sealed
 
     def _needs_a_copy(self, cell: CellType) -> bool:
         """In a search each does that is not empty, as the claim may store a term there."""
-        return not _is_plain(cell, set()) if self.run.is_recorded else bool(_contents(cell))
+        return not is_plain(cell) if self.run.is_recorded else bool(contents(cell))
 
     def _fill(self, cell: CellType, sealed: CellType) -> None:
         sealed.cell_contents = before = self.seal(cell.cell_contents)
@@ -310,7 +288,7 @@ class _Surroundings:
     def _scope(self, module: dict[str, Any]) -> dict[str, Any]:
         """Global names with none of their own, so Python asks `__builtins__` for each."""
         if id(module) not in self._scopes:
-            scope = self._scopes[id(module)] = {"__builtins__": _Names(self, module)}
+            scope = self._scopes[id(module)] = {"__builtins__": _SealedNames(self, module)}
             self.at_the_end.callback(self._keep_assignments, module, scope)
         return self._scopes[id(module)]
 
@@ -323,10 +301,6 @@ class _Surroundings:
 
 def _entries(store: Any) -> list[object]:
     return [*store, *store.values()] if isinstance(store, dict) else list(store)
-
-
-def _add(store: Any, entries: Iterable[Any]) -> None:
-    (store.update if isinstance(store, dict | set) else store.extend)(entries)
 
 
 class _Member:
@@ -358,7 +332,7 @@ class _Type:
         return isinstance(value, type)
 
 
-class _Names(dict[str, Any]):
+class _SealedNames(dict[str, Any]):
     """A module's global names and Python's built-in ones, each sealed when it is read."""
 
     def __init__(self, surroundings: _Surroundings, module: dict[str, Any]) -> None:
@@ -429,51 +403,3 @@ class _Namespace:
     __add__ = __sub__ = __mul__ = __matmul__ = __truediv__ = __pow__ = __neg__ = __refuse
     __radd__ = __rsub__ = __rmul__ = __rmatmul__ = __rtruediv__ = __enter__ = __exit__ = __refuse
     __reduce_ex__ = __refuse
-
-
-def _is_plain(value: Any, seen: set[int]) -> bool:
-    """Whether it is a label, an error's class, or Python's or NumPy's own and holds no other."""
-    kind = type(value)
-    if kind in _ATOMS or issubclass(kind, Sealed | StandIn) or id(value) in seen:
-        return True
-    seen.add(id(value))
-    if issubclass(kind, Enum):
-        return _is_plain(value.value, seen) and not _has_methods(kind)
-    if issubclass(kind, EnumType):
-        return all(_is_plain(member, seen) for member in value)
-    if issubclass(kind, type) and issubclass(value, BaseException):
-        return True
-    package = package_of(value)
-    is_built_in = package == "builtins" and kind is not ModuleType
-    return (is_built_in or package in _PLAIN_PACKAGES) and all(
-        _is_plain(part, seen) for part in _contents(value)
-    )
-
-
-def _has_methods(kind: type) -> bool:
-    """Whether the user has given it any, other than those that Python calls, such as `__str__`."""
-    own = (each for each in kind.__mro__ if package_of(each) not in _PLAIN_PACKAGES)
-    members = (m for each in own for name, m in vars(each).items() if not name.startswith("_"))
-    is_known = package_of(kind) in ("sympy", "exactgibbs")
-    return not is_known and any(isinstance(member, _METHODS) for member in members)
-
-
-def _classes_in(labels: Iterable[object]) -> Iterator[type]:
-    """Those of some labels and of their parts."""
-    for label in labels:
-        if type(label) not in (tuple, frozenset):
-            yield type(label)
-        if issubclass(type(label), tuple | frozenset):
-            yield from _classes_in(label)  # type: ignore[arg-type]
-
-
-def _contents(value: Any) -> Iterable[object]:
-    """What one of Python's or NumPy's objects may have been given to keep."""
-    home = sys.modules.get(getattr(value, "__module__", ""))
-    is_exported = getattr(home, getattr(value, "__name__", ""), None) is value
-    if is_exported or isinstance(value, type | ModuleType):
-        return ()
-    if isinstance(value, FunctionType):
-        return value.__closure__ or ()
-    has_objects = hasattr(value, "flat") and value.dtype == "O"
-    return value.flat if has_objects else gc.get_referents(value)

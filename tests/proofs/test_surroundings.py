@@ -214,6 +214,16 @@ def test_a_test_of_identity_needs_no_lucky_point(monkeypatch):
     assert "never uses it" in eg.prove(lambda c: 53 * up(c) - 17 is not S.Zero, ONE).reason
 
 
+def test_a_list_or_a_default_may_hold_values_that_go_unused():
+    weights, special = {"lazy": R(1, 2), "eager": R(1, 9)}, [S.Zero, S.One]
+
+    def claim(chain, weight=S.Half):
+        return chain.lazy(weight).is_aperiodic
+
+    assert eg.prove(lambda c: claim(c, weights["eager"]), ONE)
+    assert not eg.prove(lambda c: all(up(c) - RARE is not x for x in special), ONE)
+
+
 def test_an_object_that_cannot_be_sealed_may_still_refute():
     assert eg.prove(lambda c: up(c) < Scan.RANDOM.value, ONE).status == "refuted"
     assert "Scan" in eg.prove(lambda c: up(c) < Scan.SWEEP.value, ONE).reason
