@@ -12,7 +12,7 @@ import sympy
 from sympy.logic.boolalg import Boolean
 
 from exactgibbs.algebra.fields.field import Weight
-from exactgibbs.algebra.formulas import condition_of, fresh_symbol, guarded, name_of, plain
+from exactgibbs.algebra.formulas import Max, condition_of, fresh_symbol, guarded, name_of, plain
 from exactgibbs.algebra.parsing.numbers import Number, read_count, read_number
 from exactgibbs.algebra.reals import spectrum
 from exactgibbs.algebra.reals.modulus import LargestModulus
@@ -43,6 +43,7 @@ from exactgibbs.chains.topics import (
     spectral,
     structure,
 )
+from exactgibbs.chains.topics.guards import needed_to_reach
 from exactgibbs.chains.topics.structure import BoundaryCase, boundary_cases
 from exactgibbs.display import Grid, as_summary
 from exactgibbs.errors import InputError
@@ -155,12 +156,16 @@ class MarkovChain(Immutable):
     ) -> MarkovChain:
         """The chain on the states reached from any start, where `step(u)` is `{v: probability}`.
 
-        Raises `TooLargeError` if the states do not come to an end.
+        Values of parameters at which fewer may be reached are not admissible. Raises
+        `TooLargeError` if the states do not come to an end.
 
         >>> MarkovChain.from_function(lambda u: {2 * u % 7: 1}, 1).states
         (1, 2, 4)
         """
-        return cls(matrices.explore(step, _starts(start, starts)), variables=variables, **options)
+        starts = _starts(start, starts)
+        chain = cls(matrices.explore(step, starts), variables=variables, **options)
+        needed = needed_to_reach(chain._engine, range(len(set(starts))), back=False)
+        return cls._from_engine(chain._engine.excluding(needed), chain.notes)
 
     @classmethod
     def from_sampler(
@@ -259,13 +264,16 @@ class MarkovChain(Immutable):
     def time_reversal(self) -> MarkovChain:
         """The stationary chain run backwards, π(v) P(v, u) / π(u), on the recurrent states.
 
+        Values of parameters at which the recurrent classes may differ are no longer admissible.
+
         >>> MarkovChain([[0, 1, 0], [0, 0, 1], [1, 0, 0]]).time_reversal().row(0).support
         (2,)
         """
-        matrix = derived_chains.time_reversal(self._engine)
-        named = Annotations(self._engine.annotations.only(matrix.nodes).labels)
-        states = self._engine.states.only(matrix.nodes)
-        return self._from_engine(Engine(states, matrix, named, self._engine.updates))
+        engine, matrix = self._engine, derived_chains.time_reversal(self._engine)
+        named = Annotations(engine.annotations.only(matrix.nodes).labels)
+        reversal = Engine(engine.states.only(matrix.nodes), matrix, named, engine.updates)
+        needed = needed_to_reach(engine, (c[0] for c in engine.generic.classes), back=True)
+        return self._from_engine(reversal.excluding(needed))
 
     def lump(self, partition: derived_chains.Partition) -> MarkovChain:
         """The chain on the blocks of a partition. Raises `InputError` if that is not Markov.
@@ -897,7 +905,7 @@ class MarkovChain(Immutable):
         if self.parameters:
             self._engine.require_one_class()
             distances = {self.total_variation_after(n, {state: 1}) for state in self.states}
-            worst = sympy.Max(*map(plain, distances), evaluate=False)
+            worst = Max(*map(plain, distances), evaluate=False)
             worst = guarded(worst, sympy.And(*map(condition_of, distances)))
             return self._engine.with_all_states.answer(worst)
         distance = convergence.worst_distance(self._engine, read_count(n, "the number of steps"))

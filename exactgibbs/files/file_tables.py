@@ -253,6 +253,8 @@ def written_joint(
     cells = list(map(write, joint.region.field.ratios(row.weights, row.scale)))
     if row.total != row.scale:
         document["normalize"] = True
-    if isinstance(space, Product) and len(space.shape) > 1:
+    if joint.keeps_to_support and not joint.region.lacks_boundary:
+        document["support_only"] = True
+    elif isinstance(space, Product) and len(space.shape) > 1:
         return document | {"joint": nested(cells, range(len(space.shape)))}
     return document | {"states": list(map(write_label, space.labels)), "joint": cells}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple, Unpack, cast
 
@@ -146,7 +147,10 @@ def _joint(file: ModelFile, options: ReadingOptions) -> Model:
             raise InputError("states need the table [variables], of each one's values")
         cells = file.tables.nested(value_of(file.document, "joint", list))
         read = read_listed_joint(Product(file.variables), states, cells, number_options(options))
-        return Model._from_system(*read)
+        on_support = bool(value_of(file.document, "support_only", bool))
+        return Model._from_system(replace(read[0], keeps_to_support=on_support), read[1])
+    if "support_only" in file.document:
+        raise InputError("support_only needs the list of states")
     if type(joint) is list:
         joint = file.tables.nested(joint)
     else:
@@ -244,7 +248,7 @@ _KINDS = {
     "A": _Kind(_pair, ("B", "reachable_from", *_OF_TABLES)),
     "P": _Kind(_matrix, ("states", "absorbing", *_OF_TABLES, *document_values.KEYS)),
     "transitions": _Kind(_transitions, ("states", "absorbing", "variables", *document_values.KEYS)),
-    "joint": _Kind(_joint, ("states", "blocks", "reachable_from", *_OF_TABLES)),
+    "joint": _Kind(_joint, ("states", "support_only", "blocks", "reachable_from", *_OF_TABLES)),
     "conditionals": _Kind(_conditionals, ("variables", "states", "reachable_from")),
     "network": _Kind(_network, ("variables", "blocks", "reachable_from")),
     "factors": _Kind(_factors, ("variables", "blocks", "reachable_from")),

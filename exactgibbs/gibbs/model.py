@@ -656,7 +656,7 @@ class Model(Immutable):
             blocks = (variable_names(blocks),)
         for block in blocks:
             joint = joint.blocked(variable_names([block]))
-        return self._derived(joint)
+        return self._of_joint(joint)
 
     def collapsed(self, *variables: str | Sequence[str]) -> Model:
         """The sampler of the other variables, with these summed out of the joint.
@@ -664,7 +664,7 @@ class Model(Immutable):
         >>> print(Model.hard_core([("a", "b"), ("b", "c")]).collapsed("b").signature("a"))
         P(a | c)
         """
-        return self._derived(self._joint.collapsed(variable_names(variables)))
+        return self._of_joint(self._joint.collapsed(variable_names(variables)))
 
     # Other models
 
@@ -708,10 +708,19 @@ class Model(Immutable):
             part = self._derived(reachable_from(self._definition, state))
         else:
             part = self._derived(self._definition.reachable_from(state))
-        if (region := part._region).lacks_boundary:
-            return part
+        return part._off_boundary()
+
+    def _off_boundary(self) -> Model:
+        """The model at generic values only, with a guard on every number."""
+        if (region := self._region).lacks_boundary:
+            return self
         region.require_generic_part()
-        return part._on(region.excluding(region.entries), FieldMap.identity(region.field))
+        return self._on(region.excluding(region.entries), FieldMap.identity(region.field))
+
+    def _of_joint(self, joint: FactorGraph | JointTable) -> Model:
+        """A model made from `_joint`. On the boundary, conditionals may have other joints too."""
+        model = self._derived(joint)
+        return model._off_boundary() if isinstance(self._definition, KernelSystem) else model
 
     def subs(self, values: Values) -> Model:
         """The model at these parameter values, analysed afresh.

@@ -61,6 +61,7 @@ ON_MODELS = {
     "blocked scan": lambda m: m.blocked(["X1", "X2"]).random_scan(),
     "lazy scan": lambda m: m.random_scan().lazy(),
     "reversed scan": lambda m: m.systematic_scan().time_reversal(),
+    "scan from its joint": lambda m: eg.Model.from_joint(m.posterior()).random_scan(),
 }
 CHAINS = {
     "ring": lambda: eg.MarkovChain([["1 - p", "p", 0], [0, "1 - q", "q"], ["1/2", 0, "1/2"]]),
@@ -76,11 +77,24 @@ ON_CHAINS = {
     "mixture": lambda c: eg.MarkovChain.mixture([c, c**2]),
     "product": lambda c: eg.MarkovChain.product([c, c]),
     "hastings": lambda c: eg.MarkovChain.metropolis_hastings([1, 2, 3], c, "barker"),
+    "hastings to a law": lambda c: eg.MarkovChain.metropolis_hastings(c.row(1), c.lazy(), "barker"),
+    "from a function": lambda c: eg.MarkovChain.from_function(step_of(c), 0),
+    "model of a law": lambda c: eg.Model.from_joint(
+        eg.MarkovChain.product([c, c]).long_run_distribution((0, 0))
+    ),
     "row": lambda c: c.row(0),
     "stationary": lambda c: c.stationary_distribution(),
     "long run": lambda c: c.long_run_distribution(0),
     "conditioned": lambda c: c.distribution_after(2, 0).given([1, 2]),
 }
+
+
+def step_of(chain):
+    return lambda u: dict(zip(chain.states, chain.matrix.row(chain.states.index(u)), strict=True))
+
+
+def entries(chain):
+    return dict(zip(itertools.product(chain.states, repeat=2), chain.matrix, strict=True))
 
 
 def contents(made):
@@ -111,6 +125,47 @@ def test_the_order_of_an_operation_and_a_substitution_does_not_matter(name):
     assert {"p": HALF, "q": HALF} in list(compared(subjects, (ON_MODELS | ON_CHAINS)[name]))
 
 
+def numbers(made):
+    """Single SymPy numbers that come of a chain, a model or a law, each under a key."""
+    if isinstance(made, eg.Distribution):
+        return dict(made)
+    if isinstance(made, eg.Model):
+        return numbers(made.random_scan())
+    found = {("entry", move): x for move, x in entries(made).items()}
+    found["trace"] = made.characteristic_polynomial().all_coeffs()[1]
+    for target in made.states[:2]:
+        found |= {("hit", target, u): x for u, x in made.hitting_probabilities([target]).items()}
+    with suppress(ExactGibbsError):
+        found |= {("law", u): x for u, x in made.stationary_distribution().items()}
+        found["kemeny"] = made.kemeny_constant()
+    return found
+
+
+def sympy_subs(number, point):
+    return number.subs(point, simultaneous=True)
+
+
+BY_SYMPY = ["reversed", "hastings", "hastings to a law", "from a function"]
+if settings.default is settings.get_profile("deep"):
+    BY_SYMPY = [*ON_MODELS, *ON_CHAINS]
+
+
+@pytest.mark.parametrize("name", BY_SYMPY)
+def test_a_number_under_sympy_subs_is_right_or_undefined(name):
+    operation, count = (ON_MODELS | ON_CHAINS)[name], 0
+    for make in (MODELS if name in ON_MODELS else CHAINS).values():
+        with suppress(ExactGibbsError):
+            formulas = numbers(operation(subject := make()))
+            for point in (point for point in POINTS if len(point) == 2):
+                with suppress(ExactGibbsError):
+                    truths = numbers(operation(subject.subs(point)))
+                    for key in formulas.keys() & truths.keys():
+                        later = sympy_subs(formulas[key], point)
+                        assert later in (truths[key], sympy.nan, sympy.zoo), (subject, point, key)
+                        count += later == truths[key]
+    assert count
+
+
 def test_what_is_reached_is_not_claimed_on_the_boundary():
     model = eg.Model.from_joint([[1, "p"], ["p", 2]], normalize=True)
     part = model.reachable_from((0, 0))
@@ -125,3 +180,53 @@ def test_a_scan_loses_the_states_that_its_factors_lose():
     assert scan.subs({"a": 0}).states == ((0, 0),)
     assert scan.relaxation_time().subs("a", 0) is sympy.nan
     assert scan.mean_hitting_times([(0, 0)])[1, 0].subs("a", 1) == 4
+
+
+def test_a_chain_from_code_admits_the_values_at_which_all_of_it_is_reached():
+    p = sympy.Symbol("p")
+
+    def step(u, rng):
+        return 1 if u or rng.random() < p else 0
+
+    explored = eg.MarkovChain.from_function(lambda u: {1: 1} if u else {0: 1 - p, 1: p}, 0)
+    for chain in explored, eg.MarkovChain.from_sampler(step, 0):
+        assert chain.matrix == sympy.Matrix([[1 - p, p], [0, 1]])
+        assert chain.stationary_distribution()[1].subs(p, 0) is sympy.nan
+        assert chain.subs({p: 1}).stationary_distribution()[1] == 1
+        with pytest.raises(eg.OutsideRegionError):
+            chain.subs({p: 0})
+    both = eg.MarkovChain.from_sampler(step, starts=[0, 1])
+    assert both.subs({p: 0}).recurrent_classes == ((0,), (1,))
+
+
+def test_what_comes_of_a_scan_or_of_the_joint_of_a_pair_is_guarded():
+    lazy = eg.Model.hard_core([(1, 2)], "a").random_scan().lazy()
+    assert lazy.characteristic_polynomial().all_coeffs()[1].subs("a", 0) is sympy.nan
+    scan = MODELS["compatible pair"]().blocked(["X1", "X2"]).random_scan()
+    assert scan.hitting_probabilities([(1, 0)])[0, 0].subs("p", 0) is sympy.nan
+
+
+@pytest.mark.parametrize("name", ["blocked", "collapsed", "reachable", "reversed scan"])
+def test_a_saved_subject_does_on_the_boundary_what_it_did_before(name, tmp_path):
+    def outcome(subject, point):
+        with suppress(ExactGibbsError):
+            return contents(subject.subs(point))
+
+    for subject in "positive joint", "sparse joint":
+        derived = ON_MODELS[name](MODELS[subject]())
+        derived.save(tmp_path / "saved.toml")
+        loaded = eg.load(tmp_path / "saved.toml")
+        for point in [{"p": p, "q": q} for p in (0, HALF) for q in (0, HALF)]:
+            assert outcome(loaded, point) == outcome(derived, point), (subject, point)
+
+
+def test_a_maximum_of_undefined_parts_is_nan():
+    rows = [["1-q", "q", 0, 0], ["p", "1-p-q", "q", 0], ["p", 0, "1-p-q", "q"], ["p", 0, 0, "1-p"]]
+    chain, inside = eg.MarkovChain(rows), {"p": HALF, "q": HALF / 2}
+    for ask in (lambda c: c.conductance().value, lambda c: c.total_variation_after(1)):
+        answer = ask(chain)
+        assert sympy_subs(answer, {"p": 0, "q": 0}) is sympy.nan
+        assert sympy_subs(answer, inside) == ask(chain.subs(inside))
+    worst = eg.plain(answer)
+    own = sympy.Max(*worst.args, evaluate=False)
+    assert worst == own and own == worst and len({own, worst}) == 1

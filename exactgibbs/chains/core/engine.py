@@ -34,6 +34,8 @@ class Engine:
 
     kind = "MarkovChain"
     """What a repr calls it."""
+    entry_region: Region | None = None
+    """Where the matrix is right, if that is more than the region of the other answers."""
 
     def __init__(
         self,
@@ -84,6 +86,12 @@ class Engine:
     def widened(self, region: Region, field_map: FieldMap) -> Engine:
         """The chain on the region that it shares with an argument, which is often its own."""
         return self if region is self.region else self.on(region, field_map)
+
+    def excluding(self, weights: Iterable[Weight]) -> Engine:
+        """The chain without the zeros of some weights, at which its entries are still right."""
+        engine = self.widened(self.region.excluding(weights), FieldMap.identity(self.field))
+        engine.entry_region = self.entry_region or self.region
+        return engine
 
     def weights(self) -> list[Weight]:
         """The weights whose vanishing changes the support."""

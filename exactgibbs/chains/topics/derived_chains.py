@@ -89,7 +89,7 @@ def time_reversal(engine: Engine) -> Matrix:
             for v, weight in matrix.rows[u].items():
                 flows[v][u] = rate * weight
     rows = {v: normalised(row).lowest_terms(field) for v, row in flows.items()}
-    return Matrix.of(matrix.region.generic_part, len(matrix.rows), rows)
+    return Matrix.of(matrix.region, len(matrix.rows), rows)
 
 
 def restricted(states: States, matrix: Matrix, members: Sequence[int]) -> Matrix:
@@ -214,8 +214,7 @@ def metropolis_hastings(
     signs = [region.signed(mass) for mass in masses.values() if mass]
     if not signs or any(region.rules_out(sign, POSITIVE) for sign in signs):
         raise InputError("the target's weights must not be negative, nor all zero")
-    # The chances jump where a weight vanishes, so those values are left out.
-    region = region.assuming((sign, POSITIVE) for sign in signs).require_admissible()
+    region = region.with_entries(masses.values()).require_admissible()
     proposals = matrix_products.mapped(engine.transitions.matrix, region, field_map)
 
     def chance(u: int, v: int) -> Element:
@@ -234,9 +233,12 @@ def metropolis_hastings(
         return (proposed + balancing - gap) / 2
 
     rows = {u: {v: chance(u, v) for v in proposals.rows[u] if v != u} for u in states.indices}
+    # A state of weight zero accepts every move. So do the formulas, unless no flow comes back.
+    moves = ((u, v) for u in rows if field.parameters and masses[u] for v in rows[u])
+    jumps = [(masses[u] + masses[v] * proposals.row(v).value(field, u)).numerator for u, v in moves]
     for u, row in rows.items():
         row[u] = 1 - sum(row.values(), field.quotient(0))
-    region = region.with_entries(x for row in rows.values() for x in row.values())
+    region = region.excluding(jumps).with_entries(x for row in rows.values() for x in row.values())
     vectors = {u: as_vector(field, row) for u, row in rows.items()}
     return Engine(states, Matrix.of(region, states.size, vectors), engine.labels_alone)
 

@@ -11,7 +11,7 @@ import sympy
 
 from exactgibbs.algebra.fields.field import Element, Field, Weight
 from exactgibbs.algebra.fields.rational_functions import FunctionField, tidied
-from exactgibbs.algebra.formulas import plain
+from exactgibbs.algebra.formulas import Min, plain
 from exactgibbs.algebra.reals import spectrum
 from exactgibbs.algebra.reals.modulus import MAX_DEGREE, LargestModulus
 from exactgibbs.algebra.regions.minimum import Contender, contenders, maximum_of
@@ -53,7 +53,8 @@ def _symmetrised(engine: Engine) -> Engine:
         )
     backwards = derived_chains.time_reversal(engine)
     parts = {0: matrix_products.identity(backwards), 1: backwards, 2: engine.generic.matrix}
-    matrix = matrix_products.mixed(backwards.region, Vector({0: 2, 1: 1, 2: 1}, 4), parts)
+    shares = Vector({0: 2, 1: 1, 2: 1}, 4)
+    matrix = matrix_products.mixed(backwards.region.generic_part, shares, parts)
     return Engine(engine.states.only(matrix.nodes), matrix)
 
 
@@ -65,7 +66,7 @@ def symmetrised_modulus(engine: Engine) -> LargestModulus:
 def spectral_gap(engine: Engine) -> sympy.Expr:
     largest = _exact(symmetrised_modulus(engine))
     terms = largest.args if isinstance(largest, sympy.Max) else [largest]
-    return sympy.Min(*(tidied(2 - 2 * term) for term in terms), evaluate=False)
+    return Min(*(tidied(2 - 2 * term) for term in terms), evaluate=False)
 
 
 @timed()
@@ -274,7 +275,7 @@ def _conductance(engine: Engine) -> Conductance:
     for value, _, [slack] in (terms[k] for k in kept):  # Past 1/2, the other side is the set.
         sides = -value, -value * (1 - slack) / (1 + slack)
         ratios.append(maximum_of(region, list(map(Contender, sides))))
-    return Conductance(sympy.Min(*ratios, evaluate=False), None)
+    return Conductance(Min(*ratios, evaluate=False), None)
 
 
 def _connected_sets(

@@ -54,7 +54,8 @@ def guarded_table(
 ) -> sympy.ImmutableMatrix:
     """Rows that are right wherever the entries' formulas are."""
     table = engine.table(rows, columns or None, EVERYWHERE)
-    return table if engine.region.guard is sympy.true else table.applyfunc(engine.region.answer)
+    region = engine.entry_region or engine.region
+    return table if region.guard is sympy.true else table.applyfunc(region.answer)
 
 
 def canonical_form(engine: Engine) -> CanonicalForm:

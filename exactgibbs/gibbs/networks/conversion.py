@@ -63,7 +63,7 @@ def only_joint(system: KernelSystem) -> JointTable:
     # Another class can carry a joint only where the loop that obstructs it balances.
     loops = (walk for walk in examine(system).walks() if len(walk) > 1)
     gaps = ((loop_ratio(system, loop) - 1).numerator for loop in loops)
-    return JointTable(system.space, system.region.generic_part.excluding(gaps), blocks, table)
+    return JointTable(system.space, system.region.excluding(gaps), blocks, table)
 
 
 _MISTAKEN_NETWORK = (

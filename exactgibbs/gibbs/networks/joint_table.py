@@ -15,14 +15,14 @@ from typing import Any, Self
 from exactgibbs.algebra.fields.field import Weight
 from exactgibbs.algebra.parsing.rows import Cells, Provenance, Row
 from exactgibbs.algebra.regions.constraints import NONZERO
-from exactgibbs.algebra.regions.region import Region
+from exactgibbs.algebra.regions.region import EVERYWHERE, Region
 from exactgibbs.algebra.regions.substitution import FieldMap
 from exactgibbs.budget import current_limits, require, timed
 from exactgibbs.chains.core import graph
 from exactgibbs.chains.core.states import Product, Tuples
 from exactgibbs.chains.core.vectors import Vector, normalised, sparse_row
 from exactgibbs.chains.distribution import Distribution, product_of
-from exactgibbs.chains.reading.arguments import read_unit_row
+from exactgibbs.chains.reading.arguments import read_law, read_unit_row
 from exactgibbs.display import label_text
 from exactgibbs.errors import InputError, listing
 from exactgibbs.gibbs.conditional import (
@@ -285,10 +285,11 @@ def read_joint(joint: object, labels: VariableLabels, options: ReadingOptions) -
     first = options.get("first") or 0
     as_it_is = labels is None and options.get("assume") is None
     if type(joint) is Distribution and joint.variables and as_it_is:
-        space, (weights, total) = Product(joint.variables), joint._vector
+        space = Product(joint.variables)
+        (weights, total), region, _ = read_law(joint._space, EVERYWHERE, joint)
         if not isinstance(joint._space, Product):
             weights = {space.index(joint._space.label(u)): w for u, w in weights.items()}
-        return _of_weights(space, joint._region.generic_part, weights, total), Provenance()
+        return _of_weights(space, region.excluding([total]), weights, total), Provenance()
     mapping = as_mapping(joint, labels if isinstance(labels, Mapping) else ())
     if mapping and all(isinstance(key, tuple) for key in mapping):
         states = tuple(mapping)

@@ -11,7 +11,6 @@ from collections.abc import Mapping, Sequence, Set
 from random import Random
 
 from exactgibbs.algebra.fields.field import Weight
-from exactgibbs.algebra.regions.constraints import NONZERO
 from exactgibbs.algebra.regions.region import Region
 from exactgibbs.algebra.regions.substitution import FieldMap
 from exactgibbs.budget import require
@@ -159,8 +158,7 @@ class Scan(ABC):
             require("entries", length * distinct if rows_are_alike else stored, "this matrix")
         # A matrix cannot go back to the conditionals, so its region leaves out where it must.
         divisors = self.sampler.divisors() if self.field.parameters else []
-        varying = [(weight, NONZERO) for weight in divisors if self.region.varies(weight)]
-        region = self.without_jumps.assuming(varying) if varying else self.without_jumps
+        region = self.without_jumps.excluding(divisors)
         matrix = Matrix.of(region, states.size, rows, representatives)
         self._check_matrix(matrix)
         return matrix
