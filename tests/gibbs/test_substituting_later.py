@@ -192,6 +192,7 @@ def test_a_chain_from_code_admits_the_values_at_which_all_of_it_is_reached():
     for chain in explored, eg.MarkovChain.from_sampler(step, 0):
         assert chain.matrix == sympy.Matrix([[1 - p, p], [0, 1]])
         assert chain.stationary_distribution()[1].subs(p, 0) is sympy.nan
+        assert " if " not in str(chain.stationary_distribution())
         assert chain.subs({p: 1}).stationary_distribution()[1] == 1
         with pytest.raises(eg.OutsideRegionError):
             chain.subs({p: 0})

@@ -232,10 +232,10 @@ class StateValues(ByState[sympy.Expr], Immutable):
         note = validity(self.valid_where)
         if not self._fills_a_table:
             heading = "probability" if self._is_law else "value"
-            return self._column(most, heading, self.__getitem__, note)
+            return self._column(most, heading, lambda state: plain(self[state]), note)
         most, variables = self._most_shown(most), self._space.variables
         rows, columns = (labels[:most] for labels in variables.values())
-        cells = [[self.get((i, j), _ZERO) for j in columns] for i in rows]
+        cells = [[plain(self.get((i, j), _ZERO)) for j in columns] for i in rows]
         note = _with_count(note, len(rows) * len(columns), math.prod(map(len, variables.values())))
         return Grid(cells, rows, columns, " \\ ".join(variables), note)
 
