@@ -13,36 +13,6 @@ CHOICES = sympy.Min, sympy.Max, sympy.Abs
 """Functions that are one of several formulas. A region may decide which."""
 
 
-class _Extreme(sympy.Expr):  # type: ignore[misc]
-    """SymPy's `Max` or `Min`, and equal to it, but `nan` once a value leaves a part undefined.
-
-    SymPy's own raise `ValueError` there, even under a guard that rules the value out.
-    """
-
-    def __new__(cls, *parts: sympy.Expr, **options: bool) -> sympy.Expr:
-        if any(sympy.sympify(part, strict=True).has(sympy.nan, sympy.zoo) for part in parts):
-            return sympy.nan
-        own: type[sympy.Expr] = cls.__bases__[-1]
-        found = own(*parts, **options)  # It simplifies rightly only as its own class.
-        if type(found) is own:
-            found = sympy.Expr.__new__(cls, *found.args)
-            found._argset = frozenset(found.args)
-        return found
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, type(self).__bases__[-1]) and self.args == other.args  # type: ignore[attr-defined]
-
-    __hash__ = sympy.Expr.__hash__
-
-
-class Max(_Extreme, sympy.Max):  # type: ignore[misc]
-    """The largest of some formulas, in an answer."""
-
-
-class Min(_Extreme, sympy.Min):  # type: ignore[misc]
-    """The least of some formulas, in an answer."""
-
-
 def name_of(symbol: sympy.Symbol) -> str:
     """The name by which a parameter is known, whatever its spelling and its own assumptions."""
     return parameter_name(symbol.name)

@@ -12,7 +12,7 @@ import sympy
 from sympy.logic.boolalg import Boolean
 
 from exactgibbs.algebra.fields.field import Weight
-from exactgibbs.algebra.formulas import Max, condition_of, fresh_symbol, guarded, name_of, plain
+from exactgibbs.algebra.formulas import condition_of, fresh_symbol, guarded, name_of, plain
 from exactgibbs.algebra.parsing.numbers import Number, read_count, read_number
 from exactgibbs.algebra.reals import spectrum
 from exactgibbs.algebra.reals.modulus import LargestModulus
@@ -43,7 +43,7 @@ from exactgibbs.chains.topics import (
     spectral,
     structure,
 )
-from exactgibbs.chains.topics.guards import needed_to_reach
+from exactgibbs.chains.topics.guards import keeping_classes
 from exactgibbs.chains.topics.structure import BoundaryCase, boundary_cases
 from exactgibbs.display import Grid, as_summary
 from exactgibbs.errors import InputError
@@ -156,16 +156,13 @@ class MarkovChain(Immutable):
     ) -> MarkovChain:
         """The chain on the states reached from any start, where `step(u)` is `{v: probability}`.
 
-        Values of parameters at which fewer may be reached are not admissible. Raises
+        With parameters they are those reached at generic values, and `subs` keeps them all. Raises
         `TooLargeError` if the states do not come to an end.
 
         >>> MarkovChain.from_function(lambda u: {2 * u % 7: 1}, 1).states
         (1, 2, 4)
         """
-        starts = _starts(start, starts)
-        chain = cls(matrices.explore(step, starts), variables=variables, **options)
-        needed = needed_to_reach(chain._engine, range(len(set(starts))), back=False)
-        return cls._from_engine(chain._engine.excluding(needed), chain.notes)
+        return cls(matrices.explore(step, _starts(start, starts)), variables=variables, **options)
 
     @classmethod
     def from_sampler(
@@ -272,7 +269,7 @@ class MarkovChain(Immutable):
         engine, matrix = self._engine, derived_chains.time_reversal(self._engine)
         named = Annotations(engine.annotations.only(matrix.nodes).labels)
         reversal = Engine(engine.states.only(matrix.nodes), matrix, named, engine.updates)
-        needed = needed_to_reach(engine, (c[0] for c in engine.generic.classes), back=True)
+        needed = keeping_classes(engine, engine.generic.classes)
         return self._from_engine(reversal.excluding(needed))
 
     def lump(self, partition: derived_chains.Partition) -> MarkovChain:
@@ -905,7 +902,7 @@ class MarkovChain(Immutable):
         if self.parameters:
             self._engine.require_one_class()
             distances = {self.total_variation_after(n, {state: 1}) for state in self.states}
-            worst = Max(*map(plain, distances), evaluate=False)
+            worst = sympy.Max(*map(plain, distances), evaluate=False)
             worst = guarded(worst, sympy.And(*map(condition_of, distances)))
             return self._engine.with_all_states.answer(worst)
         distance = convergence.worst_distance(self._engine, read_count(n, "the number of steps"))

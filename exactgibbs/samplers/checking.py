@@ -25,7 +25,6 @@ import sympy
 from sympy.logic.boolalg import Boolean
 
 from exactgibbs.algebra.fields.field import Element, Weight
-from exactgibbs.algebra.formulas import Max
 from exactgibbs.algebra.parsing.numbers import read_number
 from exactgibbs.algebra.reals.enclosure import Enclosure
 from exactgibbs.algebra.regions.assumptions import Assumptions
@@ -553,7 +552,7 @@ class SamplerCheck(InWords):
         if not self._field.parameters and changes:
             return abs(self._field.to_sympy(changes[self._largest_first(changes)[0]]))
         sizes = {sympy.Abs(self._field.to_sympy(x), evaluate=False) for x in changes.values()}
-        return Max(*sizes, evaluate=False) if len(sizes) > 1 else sum(sizes, sympy.S.Zero)
+        return sympy.Max(*sizes, evaluate=False) if len(sizes) > 1 else sum(sizes, sympy.S.Zero)
 
     @constant
     def invariant_where(self) -> Boolean:
@@ -568,7 +567,7 @@ class SamplerCheck(InWords):
         """The total variation from the target to the long-run law, from the worst start."""
         if not self._changes and self.is_irreducible:
             return sympy.S.Zero
-        return Max(*{law.total_variation(self.target) for law in self._laws(self.chain)})
+        return sympy.Max(*{law.total_variation(self.target) for law in self._laws(self.chain)})
 
     def _laws(self, chain: Any) -> Sequence[Any]:
         """Long-run laws from the target's states, of which the others are mixtures."""

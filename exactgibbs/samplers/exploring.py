@@ -28,7 +28,6 @@ from exactgibbs.chains.core.transitions import Matrix
 from exactgibbs.chains.core.vectors import Vector, as_vector
 from exactgibbs.chains.reading.arguments import takes
 from exactgibbs.chains.topics.derived_chains import with_variables
-from exactgibbs.chains.topics.guards import needed_to_reach
 from exactgibbs.display import brief, label_text
 from exactgibbs.errors import InputError, TooLargeError, excerpt
 from exactgibbs.plumbing import uncollected
@@ -432,9 +431,7 @@ def sampler_engine(
     explorer = Explorer(step, Draws(EVERYWHERE, assume), names_of(starts[0]))
     explorer.start_from(starts)
     explorer.explore()
-    engine = explorer.engine(explorer.region())
-    needed = needed_to_reach(engine, map(explorer.number, starts), back=False)
-    return engine.excluding(needed), explorer.notes
+    return explorer.engine(explorer.region()), explorer.notes
 
 
 def names_of(state: State) -> list[str]:

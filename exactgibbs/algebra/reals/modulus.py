@@ -15,7 +15,6 @@ from flint import acb, acb_poly, arb, ctx, fmpq_mpoly, fmpq_poly, fmpz, fmpz_pol
 
 from exactgibbs.algebra.fields.field import RATIONALS, Field, Weight
 from exactgibbs.algebra.fields.rational_functions import FunctionField
-from exactgibbs.algebra.formulas import Max
 from exactgibbs.algebra.parsing.numbers import read_count
 from exactgibbs.algebra.reals import algebraic, spectrum
 from exactgibbs.algebra.reals.algebraic import ring_of
@@ -378,7 +377,7 @@ def _formula(region: Region, factors: Sequence[FactorCoefficients]) -> sympy.Exp
     formulas = [_of_higher_degree(region, factor) for factor in factors if len(factor) > 3]
     if terms or not formulas:
         formulas.append(maximum_of(region, terms or [Contender(field.quotient(0))]))
-    return Max(*formulas, evaluate=False)
+    return sympy.Max(*formulas, evaluate=False)
 
 
 def _of_higher_degree(region: Region, factor: FactorCoefficients) -> sympy.Expr:

@@ -24,7 +24,6 @@ from exactgibbs.algebra.fields.polynomials import rational_factors
 from exactgibbs.algebra.fields.rational_functions import FunctionField
 from exactgibbs.algebra.formulas import (
     CHOICES,
-    Max,
     condition_of,
     guarded,
     name_of,
@@ -507,9 +506,9 @@ def maximum_of(region: Region, terms: Sequence[Contender]) -> sympy.Expr:
         if radicand is not None:
             square = field.to_sympy(radicand)
             is_real = region.rules_out(-region.signed(radicand), POSITIVE)
-            formula += sympy.sqrt(square if is_real else Max(0, square, evaluate=False))
+            formula += sympy.sqrt(square if is_real else sympy.Max(0, square, evaluate=False))
         formulas[formula] = None
-    return Max(*formulas, evaluate=False)
+    return sympy.Max(*formulas, evaluate=False)
 
 
 def contenders(region: Region, terms: Sequence[Contender]) -> list[int]:

@@ -11,7 +11,7 @@ import sympy
 
 from exactgibbs.algebra.fields.field import Element, Field, Weight
 from exactgibbs.algebra.fields.rational_functions import FunctionField, tidied
-from exactgibbs.algebra.formulas import Min, plain
+from exactgibbs.algebra.formulas import plain
 from exactgibbs.algebra.reals import spectrum
 from exactgibbs.algebra.reals.modulus import MAX_DEGREE, LargestModulus
 from exactgibbs.algebra.regions.minimum import Contender, contenders, maximum_of
@@ -66,7 +66,7 @@ def symmetrised_modulus(engine: Engine) -> LargestModulus:
 def spectral_gap(engine: Engine) -> sympy.Expr:
     largest = _exact(symmetrised_modulus(engine))
     terms = largest.args if isinstance(largest, sympy.Max) else [largest]
-    return Min(*(tidied(2 - 2 * term) for term in terms), evaluate=False)
+    return sympy.Min(*(tidied(2 - 2 * term) for term in terms), evaluate=False)
 
 
 @timed()
@@ -275,7 +275,7 @@ def _conductance(engine: Engine) -> Conductance:
     for value, _, [slack] in (terms[k] for k in kept):  # Past 1/2, the other side is the set.
         sides = -value, -value * (1 - slack) / (1 + slack)
         ratios.append(maximum_of(region, list(map(Contender, sides))))
-    return Conductance(Min(*ratios, evaluate=False), None)
+    return Conductance(sympy.Min(*ratios, evaluate=False), None)
 
 
 def _connected_sets(

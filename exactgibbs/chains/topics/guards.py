@@ -442,17 +442,14 @@ class _Boundary:
         return as_inequality(self._field, Constraint(factor, signs - ZERO))
 
 
-def needed_to_reach(engine: GuardedChain, starts: Iterable[int], *, back: bool) -> list[Weight]:
-    """While none of these is zero, the starts reach all that they do at generic values.
-
-    With `back`, the same states also lead back to them.
-    """
+def keeping_classes(engine: GuardedChain, classes: Iterable[Sequence[int]]) -> list[Weight]:
+    """While none of these is zero, the recurrent classes are those of the generic values."""
     if engine.region.lacks_boundary:
         return []
     boundary, none = _Boundary(engine, None, False, False), frozenset[int]()
     moves = [list(row.items()) for row in boundary._edges]
-    ways = [moves, _reversed(moves)] if back else [moves]
-    root = [(u, none) for u in starts]
+    ways = moves, _reversed(moves)
+    root = [(members[0], none) for members in classes]
     found = {k for way in ways for k in _tree_factors([*way, root], len(moves), none)}
     return [boundary._factors[k].polynomial for k in sorted(found)]
 

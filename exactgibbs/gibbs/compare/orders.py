@@ -14,7 +14,7 @@ import sympy
 from flint import fmpq
 
 from exactgibbs.algebra.fields.rational_functions import field_of
-from exactgibbs.algebra.formulas import Max, condition_of, guarded, plain
+from exactgibbs.algebra.formulas import condition_of, guarded, plain
 from exactgibbs.algebra.reals import enclosure
 from exactgibbs.algebra.reals.enclosure import Enclosure
 from exactgibbs.budget import require, timed
@@ -293,7 +293,7 @@ def largest(values: Iterable[sympy.Expr]) -> sympy.Expr:
     if len(distinct) == 1 or all(value.is_Rational for value in distinct):
         return distinct[-1]
     if any(value.free_symbols for value in distinct):
-        return Max(*distinct, evaluate=False)
+        return sympy.Max(*distinct, evaluate=False)
     field = field_of(distinct)
     by_size = cmp_to_key(lambda a, b: field.sign(field.element(a) - field.element(b)))
     return max(distinct, key=by_size)
