@@ -37,7 +37,14 @@ from exactgibbs.chains.distribution import Distribution
 from exactgibbs.errors import InputError, Remedy, advice, excerpt
 from exactgibbs.gibbs.model import Model
 from exactgibbs.gibbs.subjects import restricted
-from exactgibbs.search.records import FOR_ALL_VALUES, Run, is_true_of_numbers, names
+from exactgibbs.gibbs.updates.rules import Chance
+from exactgibbs.search.records import (
+    FOR_ALL_VALUES,
+    NeedsNumbersError,
+    Run,
+    is_true_of_numbers,
+    names,
+)
 
 REWRITINGS = names("simplify expand factor cancel together")
 """They change a formula and not its value."""
@@ -60,6 +67,12 @@ _MATRIX_MAKERS = (
 _SYMBOL_MAKERS = sympy.Symbol, sympy.symbols, sympy.Dummy
 _NAME_IN_TEXT = re.compile(r"(?<![\w.])[^\W\d]\w*(?![\w(])")
 _ADVICE = {"is_zero": "write == 0", "equals": "write =="}
+
+
+class _NotForSymPyError(NeedsNumbersError, sympy.SympifyError):  # type: ignore[misc]
+    """SymPy's operators catch it. Where they do not, it leaves the claim undecided."""
+
+    __str__ = Exception.__str__
 
 
 class Sealed:
@@ -99,7 +112,7 @@ class Sealed:
         if name == "name" and self._symbol is not None:
             return self._symbol.name
         if name in REWRITINGS or name == "doit":
-            return lambda *_, **__: self
+            return lambda *_, **__: self.__copy__()
         if name == "subs" and self._unread is not None:
             return partial(self._substituted, self._unread)
         if name in ("subs", "xreplace", "limit"):  # A formula is wrong where its support changes.
@@ -130,7 +143,7 @@ class Sealed:
         """SymPy would convert it by way of a float. Its operators now defer to this side."""
         if self._run.is_over and not self._run.is_recorded:  # A search has stored it.
             return self._value
-        raise sympy.SympifyError("a number of a claim")
+        raise _NotForSymPyError("it gives a term to one of SymPy's own objects, such as zoo")
 
     def __hash__(self) -> int:
         if self._symbol is not None:
@@ -187,6 +200,9 @@ def _binary(operation: Callable[[Run, Any, Any], object], reflected: bool = Fals
         if (operand := as_sympy(run, other)) is None:
             if type(other) is SealedObject and self._value.free_symbols:
                 run.refuse(f"a {type(other._value).__name__} beside a formula")
+            if type(self) is SealedMatrix and hasattr(other, "__array__"):
+                remedy = "convert one of them with sympy.Matrix or numpy.array"
+                run.refuse("a NumPy array beside a SymPy matrix", remedy)
             if isinstance(other, Number) and not isinstance(other, sympy.Basic):
                 run.refuse(f"a number of type {type(other).__name__}")
             if isinstance(other, str) and (operation is not _is_equal or _has_digits(other)):
@@ -368,6 +384,8 @@ class SealedMatrix(_Arithmetic):
     """A matrix of terms."""
 
     __slots__ = ()
+    __array_priority__ = 11
+    """As on SymPy's matrices. Without it NumPy would make an array, whose `*` is by entries."""
     __matmul__, __rmatmul__ = _always_defined(operator.matmul)
 
     def __getattr__(self, name: str) -> Any:
@@ -597,7 +615,7 @@ class StandIn:
         run = self._run
         if not run.is_recorded:
             return seal(run, question(self._value))
-        subject = self._in_the_region() if self._is_outsider else self._value
+        subject = self._in_the_region()
 
         def ask() -> object:
             answer = question(_fresh_copy(subject) if name in FOR_ALL_VALUES else subject)
@@ -609,7 +627,9 @@ class StandIn:
         return seal(run, run.ask(name, ask, key))
 
     def _in_the_region(self) -> object:
-        """A second chain or model, with the values that its parameters have in the first."""
+        """A second chain or model gets the values that its parameters have in the first."""
+        if not (self._is_outsider and self._run.is_recorded):
+            return self._value
         if not isinstance(self._value, Model | MarkovChain):
             _give_up_on(self._run, "a law with parameters")
         return self._run.ask("copy", partial(_fresh_copy, self._value), _Same(self._value))
@@ -782,6 +802,8 @@ def _sealed_parts(value: Any, seal_one: Callable[[Any], Any]) -> Any:
 
 
 def _seal_one(run: Run, value: Any, is_outsider: bool = False) -> Any:
+    if isinstance(value, Chance):  # What the claim's own update rule is given.
+        value = value.formula
     if isinstance(value, LargestModulus) and run.record.has_parameters:
         value = value.exact
     if isinstance(value, sympy.MatrixBase):
@@ -839,7 +861,9 @@ def _open(run: Run, value: Any, floats: bool = False, use: str = "") -> Any:
         if use and kind is Term and value._symbol is not None and value._symbol != value._value:
             run.give_up(f"it gives the symbol {value._symbol} to {use}")  # It may be a variable.
         own = _own(run, value)
-        return value._opened(use) if use else own
+        if use:
+            return value._opened(use)
+        return value._in_the_region() if issubclass(kind, StandIn) else own
     if kind in (list, tuple, set, frozenset):
         return kind(map(each, value))
     if isinstance(value, tuple) and hasattr(kind, "_make"):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable
+from copy import copy
 from fractions import Fraction
 from functools import partial
 from typing import Any
@@ -77,7 +78,7 @@ def _of_exponential(function: Any, form: Callable[[Any], Any], run: Run, value: 
 
 def _rewritten(function: Any, run: Run, value: Any, /, *given: Any, **named: Any) -> Any:
     if type(value) in (Term, SealedMatrix, Condition) and "modulus" not in named:
-        return value
+        return copy(value)
     return on_numbers(run, function, value, *given, **named)
 
 

@@ -349,3 +349,76 @@ def test_a_search_seals_what_a_list_holds():
 
     assert search.find_counterexample(claim, search.supports(search.Chains(2))).exhaustive
     assert bounds[0] == [R(1, 10)] and sympy.Add(*bounds[1:]) == R(9, 2)
+
+
+def test_a_numpy_number_times_a_matrix_is_a_matrix():
+    def squares_each_entry(chain):
+        return ((np.float64(0.5) * chain.matrix) ** 2)[0, 1] == up(chain) ** 2 / 4
+
+    def is_the_square(chain):
+        return (np.int64(2) * chain.matrix * chain.matrix)[0, 1] == 2 * p * (R(19, 10) - p)
+
+    assert eg.prove(squares_each_entry, ONE).status == "refuted"
+    assert eg.prove(is_the_square, ONE).status == "proved"
+
+
+@pytest.mark.parametrize(
+    "square",
+    [
+        lambda matrix: (np.eye(2) - matrix) ** 2,
+        lambda matrix: (matrix + np.eye(2)) ** 2,
+        lambda matrix: matrix * np.array(matrix),
+    ],
+)
+def test_an_array_beside_a_matrix_is_not_multiplied_by_entries(square):
+    def squares_each_entry(chain):
+        return abs(square(chain.matrix)[0, 1] - up(chain) ** 2) < 0.001
+
+    assert "NumPy array beside a SymPy matrix" in eg.prove(squares_each_entry, ONE).reason
+    outcome = search.find_counterexample(squares_each_entry, search.grid(search.Chains(2), 4))
+    assert not squares_each_entry(outcome.counterexample)
+
+
+@pytest.mark.parametrize("rewrite", [sympy.expand, operator.methodcaller("expand")])
+def test_a_rewritten_matrix_is_another_matrix(rewrite):
+    def is_unchanged(chain):
+        matrix = chain.matrix.as_mutable()
+        rewritten = rewrite(matrix)
+        matrix[0, 1] = 0.0
+        return rewritten[0, 1] == up(chain)
+
+    assert eg.prove(is_unchanged, ONE).status == "proved"
+
+
+def test_a_second_chain_keeps_its_range_as_an_argument():
+    still = eg.MarkovChain([[1, 0], [0, 1]])
+    rows = [["1 - p", "p"], ["q", "1 - q"]]
+    free, tied, slow = (eg.MarkovChain(rows, assume=each) for each in (None, "p == q", "p < 1/2"))
+
+    assert eg.prove(lambda chain: not chain.peskun_dominates(free), still).status == "proved"
+    assert eg.prove(lambda chain: chain.peskun_dominates(tied), free, assume="p == q")
+    assert "needs p = q" in eg.prove(lambda chain: chain.peskun_dominates(tied), free).reason
+    fair = eg.MarkovChain([["1/2", "1/2"], [1, 0]])
+    assert not eg.prove(lambda chain: chain.peskun_dominates(slow), fair, assume="0 < p < 1")
+
+
+def test_values_from_outside_are_no_argument():
+    times = ONE.mean_hitting_times(1)
+    proof = eg.prove(lambda chain: chain.stationary_distribution().expect(times) > 0, ONE)
+    assert "work it out in the claim" in proof.reason
+
+
+def test_a_comparison_with_complex_infinity_is_undecided():
+    assert "zoo" in eg.prove(lambda chain: up(chain) not in (sympy.oo, sympy.zoo), ONE).reason
+
+
+def test_an_update_rule_in_a_claim_computes_with_terms():
+    def metropolis(chances, current):
+        move = min(1, chances[1 - current] / chances[current])
+        return [move, 1 - move] if current else [1 - move, move]
+
+    def always_leaves_the_first_state(model):
+        return model.kernel("X1", update=metropolis).matrix[0, 0] == 0
+
+    model = eg.Model.from_joint([["p", 2], [3, 1]], normalize=True)
+    assert eg.where(always_leaves_the_first_state, model).as_set() == sympy.Interval.Lopen(0, 3)
