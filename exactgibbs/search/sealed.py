@@ -65,6 +65,7 @@ _MATRIX_MAKERS = (
     *(sympy.Matrix.diag, sympy.Matrix.hstack, sympy.Matrix.vstack),
 )
 _SYMBOL_MAKERS = sympy.Symbol, sympy.symbols, sympy.Dummy
+_TESTS_OF_TYPES = ("fractions", "__new__"), ("numpy", "isscalar")
 _NAME_IN_TEXT = re.compile(r"(?<![\w.])[^\W\d]\w*(?![\w(])")
 _ADVICE = {"is_zero": "write == 0", "equals": "write =="}
 
@@ -134,8 +135,8 @@ class Sealed:
         while asker.f_back and asker.f_globals.get("__name__") == "abc":
             asker = asker.f_back
         package = str(asker.f_globals.get("__name__")).partition(".")[0]
-        is_fraction_operator = package == "fractions" and asker.f_code.co_name != "__new__"
-        if is_fraction_operator or package in ("exactgibbs", "numpy", "sympy"):
+        asks_for_the_claim = (package, asker.f_code.co_name) in _TESTS_OF_TYPES
+        if package in ("exactgibbs", "fractions", "numpy", "sympy") and not asks_for_the_claim:
             return type(self)
         return type_of(self)
 

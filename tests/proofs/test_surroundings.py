@@ -422,3 +422,8 @@ def test_an_update_rule_in_a_claim_computes_with_terms():
 
     model = eg.Model.from_joint([["p", 2], [3, 1]], normalize=True)
     assert eg.where(always_leaves_the_first_state, model).as_set() == sympy.Interval.Lopen(0, 3)
+
+
+def test_numpy_sees_a_scalar_in_a_search():
+    chains = search.supports(search.Chains(2))
+    assert search.find_counterexample(lambda c: not np.isscalar(up(c)), chains).checked == 1
