@@ -498,7 +498,7 @@ def maximum_of(region: Region, terms: Sequence[Contender]) -> sympy.Expr:
     for k, (value, radicand, _) in enumerate(kept):
         formula = field.to_sympy(value)
         alike = (j for j, x in enumerate(kept) if (x.radicand or 0) == (radicand or 0) and j != k)
-        if mirrors := [j for j in alike if kept[j].value == -value]:
+        if mirrors := [j for j in alike if value and kept[j].value == -value]:
             if mirrors[0] < k:
                 continue
             positive = -formula if formula.could_extract_minus_sign() else formula

@@ -11,6 +11,7 @@ from sympy import Rational as R
 
 import exactgibbs as eg
 from exactgibbs import MarkovChain
+from exactgibbs.algebra.regions import minimum
 from exactgibbs.report import Request, analysis
 from tests import naive
 
@@ -183,6 +184,13 @@ def test_a_formula_is_never_false_at_an_admissible_value(rows):
                 continue
             if 0 < min(x, y) < 1 or value not in (sympy.nan, sympy.zoo):
                 assert float(value) == pytest.approx(float(truth))
+
+
+def test_a_coefficient_that_is_not_pruned_is_still_a_plain_zero(monkeypatch):
+    monkeypatch.setattr(minimum, "_may_lead", lambda *_: True)  # As when the time runs out.
+    chain = MarkovChain([[a, 1 - a], [b, 1 - b]])
+    assert chain.dobrushin_coefficient().subs({a: R(1, 3), b: R(1, 3)}) == 0
+    assert sympy.Abs(0, evaluate=False) not in chain.dobrushin_coefficient().args
 
 
 def test_a_max_keeps_what_can_be_largest_and_is_minimised():
