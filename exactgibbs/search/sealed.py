@@ -60,11 +60,12 @@ _LABELS = frozenset({int, bool, str})
 _SHARED_OBJECTS = frozenset(map(id, sympy.S([0, 1, -1, Fraction(1, 2), True, False])))
 _SAME_AT_ALL_VALUES = names("states variables names")
 """What a claim may ask of a second model, chain or law without taking on its range."""
-_MATRIX_MAKERS = (
+_MATRIX_MAKERS = {
     *(sympy.Matrix, sympy.ImmutableMatrix, sympy.diag),
     *(sympy.Matrix.diag, sympy.Matrix.hstack, sympy.Matrix.vstack),
-)
-_SYMBOL_MAKERS = sympy.Symbol, sympy.symbols, sympy.Dummy
+}
+"""A set, since a `Poly` is callable too, and its `==` fails on a class."""
+_SYMBOL_MAKERS = {sympy.Symbol, sympy.symbols, sympy.Dummy}
 _TESTS_OF_TYPES = ("fractions", "__new__"), ("numpy", "isscalar")
 _NAME_IN_TEXT = re.compile(r"(?<![\w.])[^\W\d]\w*(?![\w(])")
 _ADVICE = {"is_zero": "write == 0", "equals": "write =="}
@@ -123,10 +124,16 @@ class Sealed:
 
     def _substituted(self, formula: Any, /, *given: Any, **named: Any) -> Any:
         """A formula from outside is taken as it stands, so numbers can be put in it."""
-        pairs = dict([given] if given[1:] else given[0]).items()
-        run = self._run
+        run, pairs = self._run, [given] if given[1:] else given[0]
+        pairs = list(pairs.items() if isinstance(pairs, dict) else pairs)
+        if any(type(key) is Term and key._symbol is None for key, _ in pairs):
+            run.refuse("subs for a part of a formula", "substitute for its symbols")
         values = [(_open_key(run, key, ""), _open(run, x, True, "subs")) for key, x in pairs]
-        return seal_outsider(run, formula.subs(values, **named))
+        run.has_put_in_terms |= any(_may_vary(x) for _, x in pairs)
+        if run.has_put_in_terms and any(str(x) in run.record.region.eliminated for x, _ in values):
+            run.refuse("subs with a value that is worked out from terms")
+        is_sorted = isinstance(given[0], dict)  # SymPy chooses the order, which matters at 0/0.
+        return seal_outsider(run, formula.subs(dict(values) if is_sorted else values, **named))
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:
@@ -172,6 +179,11 @@ class Sealed:
 
     def __deepcopy__(self, _: object) -> Sealed:
         return self.__copy__()
+
+
+def _may_vary(value: Any) -> bool:
+    """Whether it may be a formula on symbols, even if it is a number in this run."""
+    return type(value) is Term and (value._unread is None or bool(value._unread.free_symbols))
 
 
 def type_of(value: Any) -> type:
@@ -390,6 +402,8 @@ class SealedMatrix(_Arithmetic):
     __matmul__, __rmatmul__ = _always_defined(operator.matmul)
 
     def __getattr__(self, name: str) -> Any:
+        if name == "subs" and self._is_used and self._held != as_sympy(self._run, self._unread):
+            self._unread = None  # It has been edited, and is no longer the formula from outside.
         if name not in _POINTWISE_ON_MATRICES:
             return super().__getattr__(name)
         member = getattr(self._value, name)
@@ -404,7 +418,7 @@ class SealedMatrix(_Arithmetic):
         self._value[key] = _open(self._run, value, floats=True)
 
     def __iter__(self) -> Iterator[Any]:
-        return (seal(self._run, entry) for entry in self._value.flat())
+        return (seal(self._run, entry) for entry in self._value)
 
     def __len__(self) -> int:
         return len(self._value)
@@ -561,10 +575,10 @@ def _require_no_formulas_as_text(run: Run, given: Any) -> None:
 class StandIn:
     """A model, a chain, a law or another result of the library, whose answers are sealed."""
 
-    __slots__ = ("_is_outsider", "_run", "_value")
+    __slots__ = ("_has_terms_put_in", "_is_outsider", "_run", "_value")
 
     def __init__(self, run: Run, value: Any, is_outsider: bool = False) -> None:
-        self._run, self._value = run, value
+        self._run, self._value, self._has_terms_put_in = run, value, False
         self._is_outsider = is_outsider and bool(value.parameters)
         """Whether it has parameters, and was not made in this run."""
         run.record.is_plain &= not self._is_outsider
@@ -581,8 +595,8 @@ class StandIn:
             return getattr(self._opened(name), name)
         if self._is_outsider and name in _SAME_AT_ALL_VALUES | {"parameters"}:
             return seal_outsider(run, getattr(self._value, name))
-        if self._is_outsider and name == "subs":
-            return lambda values: seal_outsider(run, self._value.subs(_open(run, values)))
+        if self._is_outsider and name == "subs" and not self._has_terms_put_in:
+            return self._substituted
         if name in ("parameters", "subs"):
             run.uses_formulas()
         if name == "parameters":
@@ -591,6 +605,12 @@ class StandIn:
         if callable(getattr(type(self._value), name, None)):
             return partial(self._call, name)
         return self._answer(name, lambda value: getattr(value, name), ())
+
+    def _substituted(self, values: Any) -> Any:
+        """A second `subs` would miss the parameters that went in as their values in this run."""
+        result = seal_outsider(self._run, self._value.subs(_open(self._run, values)))
+        result._has_terms_put_in = any(map(_may_vary, values.values()))
+        return result
 
     def _call(self, name: str, /, *arguments: Any, **keywords: Any) -> Any:
         run = self._run

@@ -742,3 +742,57 @@ def test_divergences_are_compared_by_value():
 
 def test_roots_that_cancel_on_symbols_refute_nothing():
     assert eg.prove(lambda c: c.relaxation_time() * (1 - c.second_eigenvalue_modulus()) == 1, THREE)
+
+
+def test_subs_does_not_undo_the_edits_of_a_matrix():
+    def assigned(chain):
+        matrix = sympy.zeros(2, 2)
+        matrix[0, 1] = w * up(chain)
+        return matrix.subs(w, 1)[0, 1] == up(chain)
+
+    def swapped(chain):
+        matrix = sympy.eye(2)
+        matrix.row_swap(0, 1)
+        return matrix.subs(w, 1)[0, 1] * up(chain) == up(chain)
+
+    for claim in assigned, swapped:
+        assert claim(FIXED) and eg.prove(claim, ONE).status == "undecided"
+        assert search.find_counterexample(claim, search.grid(search.Chains(2), 2)).exhaustive
+    read = Matrix([[w, 1]])
+    assert eg.prove(lambda c: read[1] == 1 and read.subs(w, 1)[0] > up(c), ONE)
+
+
+def test_a_loop_over_a_matrix_sees_its_edits():
+    def running_sums_end_at_one(chain):
+        row = Matrix(chain.matrix.row(0)).row_join(Matrix([0]))
+        for k, entry in zip(range(2), row, strict=False):
+            row[k + 1] += entry
+        return row[2] == 1
+
+    assert eg.prove(running_sums_end_at_one, ONE)
+
+
+@pytest.mark.parametrize("assume", ["p = 1/3", "0 <= p <= 1"])
+def test_subs_does_not_mistake_a_formula_for_its_value_on_a_part(assume):
+    share, square, rest = q / (p + q), (1 - p) ** 2, 1 - p
+    for holds in (
+        lambda: square.subs(1 - p, 2) == 4,
+        lambda: share.subs(q, 1 - p).subs(p, R(1, 4)) == R(3, 4),
+        lambda: share.subs([(q, rest), (p, R(1, 4))]) == R(3, 4),
+    ):
+        proof = eg.prove(lambda c, holds=holds: up(c) >= 0 and holds(), ONE, assume=assume)
+        assert holds() and proof.status == "undecided"
+    assert eg.prove(lambda c: up(c) >= 0 and share.subs({q: 0, p: 0}) == 1, ONE, assume=assume)
+
+
+def test_a_second_subs_on_a_chain_finds_what_the_first_put_in():
+    def is_tied(chain):
+        tied = RING.subs({q: 1 - p}).subs({p: R(1, 4)})
+        return up(chain) > 0 and tied.matrix[1, 2] == R(3, 4)
+
+    assert is_tied(FIXED) and eg.prove(is_tied, ONE)
+    assert eg.prove(is_tied, ONE, assume="p = 1/3").status == "undecided"
+
+
+def test_a_claim_can_call_a_polynomial():
+    assert eg.prove(lambda c: c.characteristic_polynomial()(1) == 0, FIXED)
