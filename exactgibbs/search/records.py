@@ -246,8 +246,6 @@ class Run:
         """Those that it has hashed, and not then given to the library as names."""
         self.has_unsealed_objects = False
         """Whether it has got some of the user's as they are, as only a run on numbers does."""
-        self.has_put_in_terms = False
-        """Whether `subs` has put a number in a formula where, on symbols, a parameter would be."""
         self._branch = branch or Branch(0)
         self._signs: dict[sympy.Expr, Signs] = {}
         self._tests = 0

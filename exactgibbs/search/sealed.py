@@ -126,12 +126,9 @@ class Sealed:
         """A formula from outside is taken as it stands, so numbers can be put in it."""
         run, pairs = self._run, [given] if given[1:] else given[0]
         pairs = list(pairs.items() if isinstance(pairs, dict) else pairs)
-        if any(type(key) is Term and key._symbol is None for key, _ in pairs):
-            run.refuse("subs for a part of a formula", "substitute for its symbols")
+        if any(_may_vary(x) or (type(key) is Term and key._symbol is None) for key, x in pairs):
+            run.refuse("subs of more than numbers for symbols", "write the formula in the claim")
         values = [(_open_key(run, key, ""), _open(run, x, True, "subs")) for key, x in pairs]
-        run.has_put_in_terms |= any(_may_vary(x) for _, x in pairs)
-        if run.has_put_in_terms and any(str(x) in run.record.region.eliminated for x, _ in values):
-            run.refuse("subs with a value that is worked out from terms")
         is_sorted = isinstance(given[0], dict)  # SymPy chooses the order, which matters at 0/0.
         return seal_outsider(run, formula.subs(dict(values) if is_sorted else values, **named))
 
@@ -575,10 +572,10 @@ def _require_no_formulas_as_text(run: Run, given: Any) -> None:
 class StandIn:
     """A model, a chain, a law or another result of the library, whose answers are sealed."""
 
-    __slots__ = ("_has_terms_put_in", "_is_outsider", "_run", "_value")
+    __slots__ = ("_is_outsider", "_run", "_value")
 
     def __init__(self, run: Run, value: Any, is_outsider: bool = False) -> None:
-        self._run, self._value, self._has_terms_put_in = run, value, False
+        self._run, self._value = run, value
         self._is_outsider = is_outsider and bool(value.parameters)
         """Whether it has parameters, and was not made in this run."""
         run.record.is_plain &= not self._is_outsider
@@ -595,7 +592,7 @@ class StandIn:
             return getattr(self._opened(name), name)
         if self._is_outsider and name in _SAME_AT_ALL_VALUES | {"parameters"}:
             return seal_outsider(run, getattr(self._value, name))
-        if self._is_outsider and name == "subs" and not self._has_terms_put_in:
+        if self._is_outsider and name == "subs":
             return self._substituted
         if name in ("parameters", "subs"):
             run.uses_formulas()
@@ -607,10 +604,11 @@ class StandIn:
         return self._answer(name, lambda value: getattr(value, name), ())
 
     def _substituted(self, values: Any) -> Any:
-        """A second `subs` would miss the parameters that went in as their values in this run."""
-        result = seal_outsider(self._run, self._value.subs(_open(self._run, values)))
-        result._has_terms_put_in = any(map(_may_vary, values.values()))
-        return result
+        """Numbers go into a second chain as it stands, before it gets the first one's values."""
+        if any(map(_may_vary, values.values())):
+            self._run.uses_formulas()
+            return self._call("subs", values)
+        return seal_outsider(self._run, self._value.subs(_open(self._run, values)))
 
     def _call(self, name: str, /, *arguments: Any, **keywords: Any) -> Any:
         run = self._run
