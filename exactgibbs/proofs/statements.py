@@ -176,25 +176,29 @@ def read_statement(conjecture: Conjecture, case: Subcase) -> Statement:
     try:
         return _read(conjecture, case, case.subject, is_part)
     except NeedsFreeParametersError as error:
-        reason = str(error)
-    # A derivative is taken on the whole subject. Its formulas hold on all of the generic part.
+        why_unread = f"the claim could not be run on symbols: {error}"
+    # `diff` and `subs` act on the whole subject. Its formulas hold on all of the generic part.
     assert case.whole is not None
-    region = case.region
-    whole = case.whole._region
-    failing = (region.map_from(own).constraint(c.negated()) for own, c in _conditions(whole))
-    is_generic = all(region.has_point([*region.generic, c]) is Decision.NO for c in failing)
-    statement = _read(conjecture, case, case.whole, is_part=False) if is_generic else None
-    if statement is None or statement.cuts:
-        return Statement.of(case, f"the claim could not be run on symbols: {reason}")
-    return statement
+    if not _hold_throughout(case.region, _mapped(case.region, _conditions(case.whole._region))):
+        return Statement.of(case, why_unread)
+    statement = _read(conjecture, case, case.whole, is_part=False)
+    if statement.why_unread or _hold_throughout(statement.region, statement.cuts):
+        return statement
+    return replace(Statement.of(statement.case, why_unread), cuts=statement.cuts)
+
+
+def _hold_throughout(region: Region, constraints: Iterable[Constraint]) -> bool:
+    has_point = Region(function_field(region)).has_point
+    return all(has_point([*region.generic, c.negated()]) is Decision.NO for c in constraints)
 
 
 def _read(
     conjecture: Conjecture, case: Subcase, subject: Subject | None, is_part: bool
 ) -> Statement:
     own = case.region if subject is None else subject._region.generic_part
+    new_record = partial(Record, own, is_part, is_narrowed=subject is not case.whole)
     subject = None if subject is None else restricted(subject, own)  # A copy remembers no decision.
-    records = first, second = [Record(own, is_part, not case.is_main) for _ in range(2)]
+    records = first, second = [new_record(keeps_errors=not case.is_main) for _ in range(2)]
     supposed = claimed = sympy.true
     why_unread, is_tested, unsettled = "", False, list[SideCondition]()
     try:

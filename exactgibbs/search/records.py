@@ -164,6 +164,8 @@ class Record:
     """Whether even an error that comes before any fork is recorded, and not passed on."""
     takes_any_object: bool = False
     """Whether the user's own objects go unsealed, which they may if no proof rests on it."""
+    is_narrowed: bool = False
+    """Whether the subject's region may have more conditions than that of the user's own."""
     first: RunSegment = field(default_factory=RunSegment)
     regions: list[Region] = field(default_factory=list)
     """Those of all its steps."""
@@ -287,6 +289,13 @@ class Run:
         self.record.needs_symbols = True
         if self.record.is_part:
             reason = "it varies a parameter on a part of the region where an equation ties them"
+            self._branch.stop(NeedsFreeParametersError(reason))
+
+    def substitutes(self) -> None:
+        """The claim uses a chain's `subs`, which would put an assumption on p on its new value."""
+        self.uses_formulas()
+        if self.record.is_narrowed:
+            reason = "its `subs` gives a chain whose answers change in this part of the region"
             self._branch.stop(NeedsFreeParametersError(reason))
 
     def tested_parameters(self) -> set[str]:

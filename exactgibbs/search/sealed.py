@@ -594,9 +594,10 @@ class StandIn:
             return seal_outsider(run, getattr(self._value, name))
         if self._is_outsider and name == "subs":
             return self._substituted
-        if name in ("parameters", "subs"):
-            run.uses_formulas()
+        if name == "subs":
+            run.substitutes()
         if name == "parameters":
+            run.uses_formulas()
             run.record.has_asked = True
             return seal_outsider(run, self._value.parameters)
         if callable(getattr(type(self._value), name, None)):

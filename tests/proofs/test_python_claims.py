@@ -791,8 +791,36 @@ def test_a_second_subs_on_a_chain_finds_what_the_first_put_in():
         return up(chain) > 0 and tied.matrix[1, 2] == R(3, 4)
 
     assert is_tied(FIXED) and eg.prove(is_tied, ONE)
-    assert eg.prove(is_tied, ONE, assume="p = 1/3").status == "undecided"
+    assert eg.prove(is_tied, ONE, assume="p = 1/3")
 
 
 def test_a_claim_can_call_a_polynomial():
     assert eg.prove(lambda c: c.characteristic_polynomial()(1) == 0, FIXED)
+
+
+def kemeny_at(chain, value):
+    """For `ONE` it is 1/(value + 1/10)."""
+    return chain.subs({p: value}).kemeny_constant()
+
+
+def test_subs_does_not_put_an_assumption_on_the_new_value():
+    def falls(value):
+        return lambda c: kemeny_at(c, value) < c.kemeny_constant()
+
+    assert eg.where(falls(1 - p), ONE, assume="p < 1/2") == (p > 0) & (p < R(1, 2))
+    assert eg.prove(falls(2 * p), ONE, assume="p < 1/2")
+    assert eg.prove(falls(w), ONE, assume="p < w < 1")
+    assert eg.prove(falls(R(3, 4)), ONE, assume="p < 1/2")
+    proof = eg.prove(lambda c: kemeny_at(c, w) > R(5, 3), ONE, assume="p < 1/2")
+    assert proof.status == "refuted" and proof.values[w] >= R(1, 2)
+
+
+def test_subs_that_leaves_the_region_is_undecided():
+    proof = eg.prove(lambda c: kemeny_at(c, 2 * p) < c.kemeny_constant(), ONE)
+    assert proof.status == "undecided" and "`subs`" in proof.reason
+
+
+def test_a_no_from_subs_is_not_taken_where_it_is_a_yes():
+    ring = RING.subs({q: R(1, 2)})
+    proof = eg.prove(lambda c: not c.subs({p: 2 * p}).is_reversible, ring, assume="p < 1/2")
+    assert ring.subs({p: R(1, 2)}).is_reversible and proof.status == "undecided"
