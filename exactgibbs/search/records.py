@@ -19,7 +19,7 @@ from flint import acb, arb, ctx
 from sympy.logic.boolalg import Boolean, BooleanAtom
 
 from exactgibbs.algebra.fields.rational_functions import FunctionField, field_of
-from exactgibbs.algebra.formulas import name_of, substituted
+from exactgibbs.algebra.formulas import name_of, names_in, substituted
 from exactgibbs.algebra.positivity.sign_formulas import all_of, holds_at
 from exactgibbs.algebra.positivity.translation import Translator, leaves
 from exactgibbs.algebra.reals.algebraic import enclosure, working_precision
@@ -248,6 +248,8 @@ class Run:
         """Those that it has hashed, and not then given to the library as names."""
         self.has_unsealed_objects = False
         """Whether it has got some of the user's as they are, as only a run on numbers does."""
+        self.tied_parameters: set[str] = set()
+        """Both p and q, once it has written q where the subject has q = 1 - p."""
         self._branch = branch or Branch(0)
         self._signs: dict[sympy.Expr, Signs] = {}
         self._tests = 0
@@ -291,12 +293,23 @@ class Run:
             reason = "it varies a parameter on a part of the region where an equation ties them"
             self._branch.stop(NeedsFreeParametersError(reason))
 
-    def substitutes(self) -> None:
+    def substitutes(self, is_second_chain: bool) -> None:
         """The claim uses a chain's `subs`, which would put an assumption on p on its new value."""
         self.uses_formulas()
-        if self.record.is_narrowed:
+        if self.record.is_narrowed and not is_second_chain:
             reason = "its `subs` gives a chain whose answers change in this part of the region"
             self._branch.stop(NeedsFreeParametersError(reason))
+
+    def note_ties(self, names: set[str]) -> None:
+        """The claim has written these names. Any that is eliminated gives way to its formula."""
+        eliminated = self.record.region.eliminated
+        for name in names & eliminated.keys():
+            self.tied_parameters |= {name, *names_in(eliminated[name])}
+
+    def require_no_ties(self, names: set[str]) -> None:
+        """To move one of these must not move a second name that the claim has written."""
+        if tied := names & self.tied_parameters:
+            self.give_up(f"it varies {min(tied)}, which is tied by an equality of the subject's")
 
     def tested_parameters(self) -> set[str]:
         """Those on which this run has forked so far."""
@@ -329,7 +342,7 @@ class Run:
         known = self._signs.get(difference, ANY)
         if known <= signs or not known & signs:
             return known <= signs
-        is_identity = condition.rel_op == "==" and self._is_zero(difference)
+        is_identity = condition.rel_op == "==" and self.is_zero(difference)
         truth = self._fork(condition, [True] if is_identity else [False, True])
         self._signs[difference] = known = known & signs if truth else known - signs
         self._signs[-difference] = frozenset(-sign for sign in known)
@@ -342,7 +355,7 @@ class Run:
         self.step = then if truth else otherwise
         return truth
 
-    def _is_zero(self, formula: sympy.Expr) -> bool:
+    def is_zero(self, formula: sympy.Expr) -> bool:
         """Whether it plainly is, at all values. So a list of identities makes one branch."""
         identities = self.record.identities
         if formula not in identities:
@@ -389,7 +402,7 @@ class Run:
                 self.give_up(f"it gives {min(missed)} as text to another chain; use a SymPy symbol")
             return answer
         for name, formula in answer._region.eliminated.items() - known.items():
-            is_implied = self._is_zero(substituted(sympy.Symbol(name) - formula, known))
+            is_implied = self.is_zero(substituted(sympy.Symbol(name) - formula, known))
             if not (is_implied or self.record.needs_symbols):
                 self.give_up(f"it uses a chain or a model that needs {name} = {formula}")
         values = {name: known[name] for name in answer._region.field.names & known.keys()}

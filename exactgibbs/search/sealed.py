@@ -26,11 +26,12 @@ import sympy
 from flint import fmpq, fmpz
 from sympy.logic.boolalg import Boolean, BooleanAtom
 
-from exactgibbs.algebra.formulas import has_part, name_of, substituted
+from exactgibbs.algebra.formulas import has_part, name_of, names_in, substituted
 from exactgibbs.algebra.reals.enclosure import Enclosure
 from exactgibbs.algebra.reals.modulus import LargestModulus
+from exactgibbs.algebra.regions.assumptions import read_values
 from exactgibbs.algebra.regions.constraints import ANY, NONNEGATIVE, NONZERO
-from exactgibbs.algebra.regions.region import note_parameters
+from exactgibbs.algebra.regions.region import Region, note_parameters
 from exactgibbs.chains.chain import MarkovChain
 from exactgibbs.chains.core.values import StateValues
 from exactgibbs.chains.distribution import Distribution
@@ -348,6 +349,8 @@ class _Arithmetic(Sealed):
             if name_of(symbol) in run.tested_parameters():  # Two branches may meet in a kink.
                 remedy = "take every derivative before any max, `if`, `and` or `all`"
                 run.refuse(f"a derivative by {symbol} after a test on it", remedy)
+            if type(variable) is not sympy.Symbol:  # A bare one stands for an eliminated name.
+                run.require_no_ties({name_of(symbol)})
             return by_name[name_of(symbol)]
 
         if len(variables) == 1 and type(variables[0]) is Term:  # p_01 may be 1 - p_00.
@@ -592,10 +595,8 @@ class StandIn:
             return getattr(self._opened(name), name)
         if self._is_outsider and name in _SAME_AT_ALL_VALUES | {"parameters"}:
             return seal_outsider(run, getattr(self._value, name))
-        if self._is_outsider and name == "subs":
-            return self._substituted
         if name == "subs":
-            run.substitutes()
+            return self._substituted
         if name == "parameters":
             run.uses_formulas()
             run.record.has_asked = True
@@ -606,10 +607,15 @@ class StandIn:
 
     def _substituted(self, values: Any) -> Any:
         """Numbers go into a second chain as it stands, before it gets the first one's values."""
-        if any(map(_may_vary, values.values())):
-            self._run.uses_formulas()
-            return self._call("subs", values)
-        return seal_outsider(self._run, self._value.subs(_open(self._run, values)))
+        run, first = self._run, self._run.record.region
+        if self._is_outsider and not any(map(_may_vary, values.values())):
+            return seal_outsider(run, self._value.subs(_open(run, values)))
+        run.substitutes(is_second_chain=self._is_outsider)
+        region = getattr(self._in_the_region(), "_region", first)
+        given = _open(run, read_values(_open(run, values), region.names | first.names))
+        if not first.eliminated.items() <= region.eliminated.items():
+            run.require_no_ties(set(given))
+        return self._call("subs", _for_free_names(run, region, given))
 
     def _call(self, name: str, /, *arguments: Any, **keywords: Any) -> Any:
         run = self._run
@@ -652,6 +658,7 @@ class StandIn:
             return self._value
         if not isinstance(self._value, Model | MarkovChain):
             _give_up_on(self._run, "a law with parameters")
+        self._run.note_ties(self._value._region.field.names)
         return self._run.ask("copy", partial(_fresh_copy, self._value), _Same(self._value))
 
     def __bool__(self) -> bool:
@@ -713,6 +720,18 @@ class _ValuesStandIn(StandIn):
 
     def __contains__(self, key: object) -> bool:
         return bool(self._call("__contains__", key))
+
+
+def _for_free_names(run: Run, region: Region, values: dict[str, Any]) -> dict[str, Any]:
+    """`subs` solves for an eliminated name's value, which would move the names in that value."""
+    for name in sorted(values.keys() & region.eliminated.keys()):
+        formula = region.eliminated[name]
+        if (other := 1 - formula).is_Symbol:  # p_01 may be 1 - p_00.
+            values.setdefault(name_of(other), 1 - values[name])
+        is_met = run.is_zero(substituted(formula, values) - values[name])
+        if names_in(*values.values()) & region.field.names and not is_met:
+            run.give_up(f"its `subs` varies {name}, which is fixed as {formula}")
+    return values
 
 
 def _give_up_on(run: Run, result: str) -> None:
@@ -942,6 +961,7 @@ def as_sympy(run: Run, value: Any) -> Any:
             return value
         region = run.record.region
         run.record.is_plain &= not value.free_symbols
+        run.note_ties(names_in(value))
         spellings = {name_of(symbol): symbol for symbol in region.field.parameters}
         return _checked(run, substituted(value, {**spellings, **region.eliminated}))
     if isinstance(value, Rational | fmpq | fmpz):

@@ -824,3 +824,32 @@ def test_a_no_from_subs_is_not_taken_where_it_is_a_yes():
     ring = RING.subs({q: R(1, 2)})
     proof = eg.prove(lambda c: not c.subs({p: 2 * p}).is_reversible, ring, assume="p < 1/2")
     assert ring.subs({p: R(1, 2)}).is_reversible and proof.status == "undecided"
+
+
+def test_subs_for_an_eliminated_name_moves_no_other():
+    p_01, p_02, p_10 = sympy.symbols("p_01 p_02 p_10")
+    assert eg.prove(lambda c: up(c.subs({p_01: 1 - p_01})) == R(1, 2), TWO).status == "refuted"
+    assert eg.prove(lambda c: up(c.subs({p_01: p_01 / 2})) == up(c) / 2, TWO)
+    assert eg.prove(lambda c: up(c.subs({"p_01": "p_01/2"})) == up(c) / 2, TWO)
+    assert eg.prove(lambda c: kemeny(c.subs({p_01: p_10})) == 1 / (2 * p_10), TWO)
+    assert eg.prove(lambda c: up(c.subs({p_01: p_02, p_02: p_01})) == p_02, THREE)
+    proof = eg.prove(lambda c: c.subs({p_02: p_01}).matrix[0, 2] == up(c), THREE)
+    assert proof.status == "undecided" and "varies p_02" in proof.reason
+    proof = eg.prove(lambda c: up(c.subs({p_01: p_01 / 2}).subs({p_01: p_01 / 2})) == p_01 / 4, TWO)
+    assert proof.status == "undecided" and "is tied" in proof.reason
+
+
+def test_an_equality_of_the_subject_moves_nothing_in_a_second_chain():
+    rows = [[1 - p, p], [q, 1 - q]]
+    free, tied = eg.MarkovChain(rows), eg.MarkovChain(rows, assume="q = 1 - p")
+    first = q / (p + q)
+    for claim in (
+        lambda c: free.subs({p: p / 2}).matrix[1, 0] == c.matrix[1, 0],
+        lambda c: free.subs({q: w}).matrix[0, 1] == up(c),
+        lambda c: eg.MarkovChain(rows).subs({p: R(1, 2)}).matrix[1, 0] == c.matrix[1, 0],
+        lambda c: diff(first, p) == -c.matrix[1, 0],
+    ):
+        assert eg.prove(claim, free, assume="q = 1 - p")
+        proof = eg.prove(claim, tied)
+        assert proof.status == "undecided" and "is tied" in proof.reason
+    assert eg.prove(lambda c: law(c.subs({p: q}))[0] == p, tied)
