@@ -394,16 +394,17 @@ class Run:
         for known in self.step.regions, self.record.regions:
             known += [region for region in dict.fromkeys(regions) if region not in known]
 
-    def _with_known_values(self, answer: Any, read_as_free: set[str]) -> Any:
+    def _with_known_values(self, question: str, answer: Any, read_as_free: set[str]) -> Any:
         """A second chain or model has the values that its parameters have in the first."""
         known = self.record.region.eliminated
         if not isinstance(answer, Model | MarkovChain):
             if missed := read_as_free & known.keys():
                 self.give_up(f"it gives {min(missed)} as text to another chain; use a SymPy symbol")
             return answer
+        may_follow_subs = self.record.needs_symbols and question not in ("copy", "__call__")
         for name, formula in answer._region.eliminated.items() - known.items():
             is_implied = self.is_zero(substituted(sympy.Symbol(name) - formula, known))
-            if not (is_implied or self.record.needs_symbols):
+            if not (is_implied or may_follow_subs):
                 self.give_up(f"it uses a chain or a model that needs {name} = {formula}")
         values = {name: known[name] for name in answer._region.field.names & known.keys()}
         return answer.subs(values) if values else answer
@@ -421,7 +422,8 @@ class Run:
                 setting(parameters_read, read),
                 setting(at_each_value, True),
             ):
-                return self._with_known_values(question(), read), relied_on, laws, bool(read)
+                answer = self._with_known_values(name, question(), read)
+                return answer, relied_on, laws, bool(read)
         except _ERRORS_OF_THE_SUPPORT:
             raise
         except Exception as error:

@@ -629,6 +629,8 @@ def test_the_equalities_of_a_second_chain_must_follow_from_the_assumptions():
 
     assert eg.prove(claim, ONE, assume="p + q = 1")
     assert eg.prove(claim, ONE, assume="q = 1/3").status == "undecided"
+    after_diff = eg.prove(lambda c: diff(up(c), p) == 1 and claim(c), ONE, assume="q = p")
+    assert after_diff.status == "undecided"
     assert eg.prove(lambda c: c.is_irreducible and up(tied) == q, ONE).status == "undecided"
 
 
