@@ -26,7 +26,9 @@ import sympy
 from flint import fmpq, fmpz
 from sympy.logic.boolalg import Boolean, BooleanAtom
 
+from exactgibbs.algebra.fields.sympy_bridge import binary_precision
 from exactgibbs.algebra.formulas import has_part, name_of, names_in, substituted
+from exactgibbs.algebra.parsing.floats import as_printed
 from exactgibbs.algebra.reals.enclosure import Enclosure
 from exactgibbs.algebra.reals.modulus import LargestModulus
 from exactgibbs.algebra.regions.assumptions import read_values
@@ -376,8 +378,13 @@ class Term(_Arithmetic):
     def __bool__(self) -> bool:
         return bool(self != 0)
 
+    def __round__(self, *places: int) -> Any:
+        if self._opened("round").is_negative:  # SymPy rounds -3/40 to -0.e-1.
+            return -round(-self, *places)
+        return on_numbers(self._run, round, self, *places)
+
     __float__, __int__, __index__ = _only_on_numbers(float, int, operator.index)
-    __round__, __trunc__, __complex__ = _only_on_numbers(round, math.trunc, complex)
+    __trunc__, __complex__ = _only_on_numbers(math.trunc, complex)
     __floor__, __ceil__ = _only_on_numbers(math.floor, math.ceil)
     __floordiv__, __mod__, __divmod__ = _only_on_numbers(*_WITH_REMAINDERS)
     __rfloordiv__, __rmod__, __rdivmod__ = _only_on_numbers(*_WITH_REMAINDERS, reflected=True)
@@ -955,7 +962,9 @@ def as_sympy(run: Run, value: Any) -> Any:
     if isinstance(value, float | sympy.Float):
         run.record.is_plain = False
         number = float(value)
-        return sympy.Rational(Fraction(repr(number))) if math.isfinite(number) else sympy.S(number)
+        if isinstance(value, sympy.Float) and (binary_precision(value) != 53 or value != number):
+            return sympy.Rational(as_printed(value))  # It is none of Python's, as after `round`.
+        return sympy.Rational(as_printed(number)) if math.isfinite(number) else sympy.S(number)
     if isinstance(value, sympy.Expr) and value not in (sympy.nan, sympy.zoo):
         if value.is_Number:
             return value

@@ -585,6 +585,23 @@ def test_the_reason_says_how_to_make_it():
     assert "work it out in the claim" in eg.prove(lambda c: up(c) * COIN[0] > 0, ONE).reason
 
 
+@pytest.mark.parametrize(
+    "claim",
+    [
+        lambda c: round(up(c), 2) == 0.17,
+        lambda c: round(down(c), 1) == Fraction(1, 10),
+        lambda c: round(down(c) - up(c), 1) == -0.1,
+        lambda c: up(c).evalf(3) == 0.167,
+        lambda c: sympy.N(up(c), 30) < sympy.N(up(c), 20),
+        lambda c: up(c) * sympy.Float("1e-400") > 0,
+        lambda c: up(c) * 0 + sympy.Float(1 / 3) == 1 / 3,
+    ],
+)
+def test_a_float_of_any_precision_is_the_decimal_that_it_prints_as(claim):
+    assert eg.prove(claim, FIXED).status == "proved"
+    assert eg.prove(lambda c: not claim(c), FIXED).status == "refuted"
+
+
 def test_a_float_is_a_decimal_beside_eigenvalues_and_distances():
     chain = eg.MarkovChain([["3/5", "2/5"], ["1/2", "1/2"]])
     assert eg.prove(lambda c: min(c.eigenvalues()) >= 0.1 and c.eigenvalues()[1] == 1, chain)
