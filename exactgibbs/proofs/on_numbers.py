@@ -92,6 +92,10 @@ def is_true_in_python(claim: Claim, case: Subcase, values: ValuesByName) -> bool
     if callable(claim) and case.subject is not None:
         with suppress(*CLAIM_ERRORS):
             return _plain_run(claim, case.subject, values)
+        with suppress(*CLAIM_ERRORS):  # It may catch the error that a term raises.
+            numbers = _at(case.subject, values)
+            record = Record(numbers._region, is_part=True)
+            return follow(claim, numbers, record, "premise") is sympy.true
     return False
 
 

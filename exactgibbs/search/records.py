@@ -322,7 +322,8 @@ class Run:
             self.step.needs[value, signs] = None
         elif not is_true_of_numbers(sympy.Rel(value, 0, OPERATOR_FOR[signs], evaluate=False)):
             self.step.needs[_NEVER] = None  # The claim may catch the error.
-            raise ArithmeticError("it divides by zero, or takes the root of a negative number")
+            error = ZeroDivisionError if signs == NONZERO else ArithmeticError
+            raise error("it divides by zero, or takes the root of a negative number")
 
     def test(self, condition: Boolean) -> bool:
         """The truth of a condition on this branch."""

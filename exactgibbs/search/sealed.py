@@ -982,7 +982,7 @@ def _checked(run: Run, formula: Any) -> Any:
     """A formula that no term has made must be defined, even if it cancels later."""
     for part in formula if formula.is_Matrix else [formula]:
         if part.has(sympy.zoo, sympy.nan):
-            raise ArithmeticError("it divides by zero")
+            raise ZeroDivisionError("it divides by zero")
         if part.free_symbols and has_part(part, (sympy.Pow, sympy.Piecewise, sympy.log)):
             run.need(part, ANY)
     return formula

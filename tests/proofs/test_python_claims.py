@@ -602,6 +602,19 @@ def test_a_float_of_any_precision_is_the_decimal_that_it_prints_as(claim):
     assert eg.prove(lambda c: not claim(c), FIXED).status == "refuted"
 
 
+def test_a_claim_that_catches_its_division_by_zero_is_not_refuted():
+    def claim(chain):
+        try:
+            return 1 / (2 * up(chain) - 1) ** 2 > 0
+        except ZeroDivisionError:
+            return True
+
+    assert eg.prove(claim, ONE).status == "undecided"
+    with pytest.raises(eg.UndecidedError, match="at p = 1/2"):
+        eg.where(claim, ONE)
+    assert search.find_counterexample(claim, search.grid(search.Chains(2), 2)).exhaustive
+
+
 def test_a_float_is_a_decimal_beside_eigenvalues_and_distances():
     chain = eg.MarkovChain([["3/5", "2/5"], ["1/2", "1/2"]])
     assert eg.prove(lambda c: min(c.eigenvalues()) >= 0.1 and c.eigenvalues()[1] == 1, chain)
