@@ -102,6 +102,14 @@ def test_some_programs_are_proved_and_some_refuted():
     assert statuses.count("proved") >= 3 and statuses.count("refuted") >= 3
 
 
+def test_a_claim_may_work_out_a_root_that_it_never_uses():
+    def claim(chain):
+        _ = sympy.sqrt(chain.matrix[1, 0]) + chain.matrix[0, 1]
+        return chain.matrix[0, 1] < 1
+
+    assert eg.prove(claim, CHAIN)
+
+
 @settings(max_examples=settings().max_examples // 10)
 @given(st.integers(0, 2**32))
 def test_no_random_program_is_wrongly_proved_or_refuted(seed):

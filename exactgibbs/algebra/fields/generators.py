@@ -79,14 +79,16 @@ class NumberField:
     def form_of(self, atom: sympy.Expr) -> fmpq_poly:
         """A number of the field as a polynomial in θ, however SymPy has come to write it.
 
-        It is the root of a linear factor of its minimal polynomial.
+        It is the root of a linear factor of its minimal polynomial. Raises `KeyError` if the field
+        lacks it.
         """
         if atom not in self.atoms:
             number, x = algebraic.as_root(atom), ring_of(2).gen(1)
             factors = irreducible_factors(number.minimal_polynomial(x), self.root)
             roots = (x - factor for factor, _ in factors if factor.degrees()[1] == 1)
-            [form] = (r for r in roots if algebraic.value_at(r, {0: self.root}) == number)
-            self.atoms[atom] = algebraic.univariate(form, 0)
+            for form in roots:
+                if algebraic.value_at(form, {0: self.root}) == number:
+                    self.atoms[atom] = algebraic.univariate(form, 0)
         return self.atoms[atom]
 
     def _adjoin(self, atom: sympy.Expr, new: Root) -> None:
