@@ -11,7 +11,7 @@ result is given until `cover` has shown that they leave out no point of the stat
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -133,12 +133,23 @@ def stated_region(
             "an entry is zero wherever the assumptions hold; to include that, bound its "
             "parameters, as in 0 <= p <= 1"
         )
-    stated = region.generic_part
-    if ends:
-        nonzero = (Constraint(factor, NONZERO) for factor in excluded)
-        stated = replace(region, assumptions=(*region.admissible, *nonzero), entries=())
+    stated = with_ends(region)
     _require_no_lost_solutions(own, stated)
     return StatedRegion(stated, [replace(cases[0], is_main=True), *cases[1:]], corners)
+
+
+def with_ends(region: Region) -> Region:
+    """Its generic part, and each end that its assumptions include."""
+    ends, excluded = _ends(region)
+    if not ends:
+        return region.generic_part
+    nonzero = (Constraint(factor, NONZERO) for factor in excluded)
+    return replace(region, assumptions=(*region.admissible, *nonzero), entries=())
+
+
+def names_with_ends(region: Region) -> Set[str]:
+    field = function_field(region)
+    return field.names_of(k for end in _ends(region)[0] for k in field.variables(end))
 
 
 def _assuming(

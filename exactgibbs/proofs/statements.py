@@ -48,8 +48,10 @@ from exactgibbs.proofs.cases import (
     enclosures,
     function_field,
     inside,
+    names_with_ends,
     stated_region,
     tangents,
+    with_ends,
 )
 from exactgibbs.proofs.claim_text import read_claim, require_no_questions
 from exactgibbs.search.records import (
@@ -303,13 +305,23 @@ def _with_own_symbols(case: Subcase, needed: list[sympy.Expr], steps: list[RunSe
     field, new = function_field(region), region.names - own.names
     ranges = []
     if new:
-        relied_on = [c for other in made for c in _mapped(region, _conditions(other))]
+        relied_on = _mapped(region, _ranges_of(made))
         for constraint in simplified(field, [*region.generic, *relied_on]):
             names = field.names_of(field.variables(constraint.polynomial))
             ranges += [constraint] if names and names <= new else []
     region = region.assuming(ranges).require_admissible()
     case = case.on(region, region.map_from(own.field))
     return replace(case, defaults=(*case.defaults, Region(field, tuple(ranges))))
+
+
+def _ranges_of(made: Iterable[Region]) -> Iterator[SideCondition]:
+    """An end that one chain's assumptions include is kept, even if another chain lacks it."""
+    closed = {region: names_with_ends(region) for region in made}
+    for region, own in closed.items():
+        stated_elsewhere = set[str]().union(*closed.values()) - own
+        for field, constraint in _conditions(with_ends(region)):
+            if field.names_of(field.variables(constraint.polynomial)) - stated_elsewhere:
+                yield SideCondition(field, constraint)
 
 
 def _conditions(made: Region) -> Iterator[SideCondition]:

@@ -334,7 +334,7 @@ class _Arithmetic(Sealed):
         factors = [factor for base in radicands for factor in sympy.Mul.make_args(base)]
         has_root_of_power = any(one.is_Pow and one.exp.is_positive for one in factors)
         if formula.has(*_WITH_KINKS) or has_root_of_power:  # sqrt(x**2) is abs(x).
-            run.refuse("the derivative of an absolute value or a maximum")
+            run.refuse("the derivative of a Piecewise, an absolute value or a maximum")
         regions = [run.record.region, *run.record.regions]
         parameters = (symbol for region in regions for symbol in region.field.parameters)
         by_name = {name_of(symbol): symbol for symbol in (*parameters, *formula.free_symbols)}

@@ -427,3 +427,27 @@ def test_an_update_rule_in_a_claim_computes_with_terms():
 def test_numpy_sees_a_scalar_in_a_search():
     chains = search.supports(search.Chains(2))
     assert search.find_counterexample(lambda c: not np.isscalar(up(c)), chains).checked == 1
+
+
+def test_the_ends_that_a_second_chain_assumes_are_decided():
+    leak = eg.MarkovChain([["1 - w", "w"], [0, 1]], assume="0 <= w <= 1")
+    flip = eg.MarkovChain([["1 - w", "w"], ["w", "1 - w"]])
+
+    def is_absorbed(_):
+        return leak.hitting_probabilities(1)[0] == 1
+
+    for claim in is_absorbed, lambda chain: flip.is_reversible and is_absorbed(chain):
+        assert eg.prove(claim, ONE).values[sympy.Symbol("w")] == 0
+    proof = eg.prove(lambda _: leak.hitting_probabilities(1)[0] >= 0, ONE)
+    assert proof.verify()
+    assert "0 <= w <= 1" in proof.summary
+
+
+def test_the_ends_of_the_subject_do_not_widen_a_claims_own_symbol():
+    w = sympy.Symbol("w")
+
+    def claim(chain):
+        law = eg.MarkovChain([[1 - 2 * w, 2 * w], [1, 0]]).stationary_distribution()
+        return chain.lazy(w).is_aperiodic and law[1] > 0
+
+    assert "0 < w < 1/2" in eg.prove(claim, ONE, assume="1/4 <= p <= 1/2").summary
