@@ -815,6 +815,8 @@ def seal_outsider(run: Run, value: Any, is_new: bool = False) -> Any:
         if isinstance(part, sympy.Basic | sympy.MatrixBase):
             run.record.is_plain &= not (part.free_symbols or part.has(sympy.Float))
             run.record.has_asked |= bool(part.free_symbols)
+            if any(symbol.is_Dummy for symbol in part.free_symbols):
+                run.give_up("it uses a Dummy, but a parameter is known by its name; use a Symbol")
         sealed = _seal_one(run, part, is_outsider=True)
         if _is_shared(part):
             run.readings.append((id(run.step), part, [sealed]))

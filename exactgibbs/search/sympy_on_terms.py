@@ -30,6 +30,8 @@ def _term(run: Run, value: Any) -> Any:
     """An argument as a term, or as a matrix of terms."""
     if type(value) in (Term, SealedMatrix):
         return value
+    if value is sympy.zoo or value is sympy.nan:  # As log(0) is.
+        return 1 / _term(run, 0)
     if (number := as_sympy(run, value)) is None:
         return on_numbers(run, sympy.sympify, value)
     return SealedMatrix(run, number) if number.is_Matrix else Term(run, number)

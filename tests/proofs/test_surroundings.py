@@ -258,6 +258,15 @@ def test_a_root_must_be_real_in_a_matrix_of_symbols():
     assert eg.prove(claim, ONE, assume="p >= 1/10")
 
 
+def test_two_dummies_of_one_name_are_not_taken_for_one_parameter():
+    first, second = sympy.Dummy("p"), sympy.Dummy("p")
+    assert "Dummy" in eg.prove(lambda c: first == second, ONE).reason
+
+
+def test_a_logarithm_of_zero_is_undefined():
+    assert not eg.prove(lambda c: sympy.Max(sympy.log(0 * up(c)), 1) > 0, ONE)
+
+
 def test_a_symbol_does_not_cancel():
     assert "q = 0 it divides by zero" in eg.prove(lambda c: up(c) * (q / q) > 0, ONE).reason
 
