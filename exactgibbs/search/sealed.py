@@ -132,6 +132,7 @@ class Sealed:
         if any(_may_vary(x) or (type(key) is Term and key._symbol is None) for key, x in pairs):
             run.refuse("subs of more than numbers for symbols", "write the formula in the claim")
         values = [(_open_key(run, key, ""), _open(run, x, True, "subs")) for key, x in pairs]
+        values = [(own, x) for key, x in values for own in _spellings(key, formula)]
         is_sorted = isinstance(given[0], dict)  # SymPy chooses the order, which matters at 0/0.
         return seal_outsider(run, formula.subs(dict(values) if is_sorted else values, **named))
 
@@ -179,6 +180,11 @@ class Sealed:
 
     def __deepcopy__(self, _: object) -> Sealed:
         return self.__copy__()
+
+
+def _spellings(key: object, formula: Any) -> list[object]:
+    """A name is one parameter, but SymPy's `subs` tells p from a p that was declared positive."""
+    return [key, *(own for own in formula.free_symbols - {key} if name_of(own) == str(key))]
 
 
 def _may_vary(value: Any) -> bool:

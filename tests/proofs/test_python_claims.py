@@ -794,6 +794,21 @@ def test_subs_does_not_undo_the_edits_of_a_matrix():
     assert eg.prove(lambda c: read[1] == 1 and read.subs(w, 1)[0] > up(c), ONE)
 
 
+POSITIVE_P = Symbol("p", positive=True)
+
+
+@pytest.mark.parametrize(
+    ("in_formula", "in_subs"), [(p, POSITIVE_P), (POSITIVE_P, p), (POSITIVE_P, "p")]
+)
+def test_subs_in_a_formula_from_outside_goes_by_name(in_formula, in_subs):
+    share, row = 1 / (1 + 10 * in_formula), Matrix([in_formula, p])
+    assert eg.prove(lambda c: share.subs(in_subs, R(3, 10)) == R(1, 4), ONE)
+    assert eg.prove(lambda c: row.subs({in_subs: 1}) == Matrix([1, 1]), ONE)
+    assert eg.prove(lambda c: share.subs(in_subs, R(3, 10)) == law(c)[0], ONE).status == "refuted"
+    found = eg.where(lambda c: share.subs([(in_subs, R(3, 10))]) < law(c)[0], ONE)
+    assert found.subs(p, R(1, 4)) and not found.subs(p, R(3, 10))
+
+
 def test_a_loop_over_a_matrix_sees_its_edits():
     def running_sums_end_at_one(chain):
         row = Matrix(chain.matrix.row(0)).row_join(Matrix([0]))
