@@ -118,23 +118,10 @@ class Sealed:
             return self._symbol.name
         if name in REWRITINGS or name == "doit":
             return lambda *_, **__: self.__copy__()
-        if name == "subs" and self._unread is not None:
-            return partial(self._substituted, self._unread)
         if name in ("subs", "xreplace", "limit"):  # A formula is wrong where its support changes.
             self._run.uses_formulas()
             self._run.refuse(name, "substitute in the model or the chain, and then ask that")
         return seal_outsider(self._run, getattr(self._opened(name), name))
-
-    def _substituted(self, formula: Any, /, *given: Any, **named: Any) -> Any:
-        """A formula from outside is taken as it stands, so numbers can be put in it."""
-        run, pairs = self._run, [given] if given[1:] else given[0]
-        pairs = list(pairs.items() if isinstance(pairs, dict) else pairs)
-        if any(_may_vary(x) or (type(key) is Term and key._symbol is None) for key, x in pairs):
-            run.refuse("subs of more than numbers for symbols", "write the formula in the claim")
-        values = [(_open_key(run, key, ""), _open(run, x, True, "subs")) for key, x in pairs]
-        values = [(own, x) for key, x in values for own in _spellings(key, formula)]
-        is_sorted = isinstance(given[0], dict)  # SymPy chooses the order, which matters at 0/0.
-        return seal_outsider(run, formula.subs(dict(values) if is_sorted else values, **named))
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:
@@ -415,8 +402,6 @@ class SealedMatrix(_Arithmetic):
     __matmul__, __rmatmul__ = _always_defined(operator.matmul)
 
     def __getattr__(self, name: str) -> Any:
-        if name == "subs" and self._is_used and self._held != as_sympy(self._run, self._unread):
-            self._unread = None  # It has been edited, and is no longer the formula from outside.
         if name not in _POINTWISE_ON_MATRICES:
             return super().__getattr__(name)
         member = getattr(self._value, name)

@@ -790,23 +790,6 @@ def test_subs_does_not_undo_the_edits_of_a_matrix():
     for claim in assigned, swapped:
         assert claim(FIXED) and eg.prove(claim, ONE).status == "undecided"
         assert search.find_counterexample(claim, search.grid(search.Chains(2), 2)).exhaustive
-    read = Matrix([[w, 1]])
-    assert eg.prove(lambda c: read[1] == 1 and read.subs(w, 1)[0] > up(c), ONE)
-
-
-POSITIVE_P = Symbol("p", positive=True)
-
-
-@pytest.mark.parametrize(
-    ("in_formula", "in_subs"), [(p, POSITIVE_P), (POSITIVE_P, p), (POSITIVE_P, "p")]
-)
-def test_subs_in_a_formula_from_outside_goes_by_name(in_formula, in_subs):
-    share, row = 1 / (1 + 10 * in_formula), Matrix([in_formula, p])
-    assert eg.prove(lambda c: share.subs(in_subs, R(3, 10)) == R(1, 4), ONE)
-    assert eg.prove(lambda c: row.subs({in_subs: 1}) == Matrix([1, 1]), ONE)
-    assert eg.prove(lambda c: share.subs(in_subs, R(3, 10)) == law(c)[0], ONE).status == "refuted"
-    found = eg.where(lambda c: share.subs([(in_subs, R(3, 10))]) < law(c)[0], ONE)
-    assert found.subs(p, R(1, 4)) and not found.subs(p, R(3, 10))
 
 
 def test_a_loop_over_a_matrix_sees_its_edits():
@@ -829,7 +812,6 @@ def test_subs_does_not_mistake_a_formula_for_its_value_on_a_part(assume):
     ):
         proof = eg.prove(lambda c, holds=holds: up(c) >= 0 and holds(), ONE, assume=assume)
         assert holds() and proof.status == "undecided"
-    assert eg.prove(lambda c: up(c) >= 0 and share.subs({q: 0, p: 0}) == 1, ONE, assume=assume)
 
 
 def test_a_second_subs_on_a_chain_finds_what_the_first_put_in():

@@ -168,7 +168,6 @@ ROUTES = {
     "array": holding(np.array([p]), lambda array: isinstance(array, np.ndarray) and array[0]),
     "factory": holding(defaultdict(lambda: p), lambda table: table[0]),
     "recursion": lambda: fibonacci(80) > 0 and p != RARE,
-    "substituted": holding(p * q, lambda formula: formula.subs(q, 1)),
     "product": lambda: sympy.prod([p, 2]) != 2 * RARE,
     "parameters": lambda: ONE.parameters[0] != RARE,
 }
