@@ -19,7 +19,7 @@ from flint import acb, arb, ctx
 from sympy.logic.boolalg import Boolean, BooleanAtom
 
 from exactgibbs.algebra.fields.rational_functions import FunctionField, field_of
-from exactgibbs.algebra.formulas import name_of, names_in, substituted
+from exactgibbs.algebra.formulas import names_in, substituted
 from exactgibbs.algebra.positivity.sign_formulas import all_of, holds_at
 from exactgibbs.algebra.positivity.translation import Translator, leaves
 from exactgibbs.algebra.reals.algebraic import enclosure, working_precision
@@ -314,7 +314,8 @@ class Run:
     def tested_parameters(self) -> set[str]:
         """Those on which this run has forked so far."""
         tests: list[Any] = self._branch.questions[: self._branch.depth]
-        return {name_of(symbol) for test in tests for symbol in test.free_symbols}
+        written, eliminated = names_in(*tests), self.record.region.eliminated
+        return written | names_in(*(eliminated[name] for name in written & eliminated.keys()))
 
     def need(self, value: sympy.Expr, signs: Signs) -> None:
         """The claim is defined only where a value has one of these signs."""

@@ -57,6 +57,8 @@ _POINTWISE_ON_MATRICES = names("""
 """)
 _LOOKUPS = names("get __contains__ __getitem__")
 _WITH_KINKS = sympy.Abs, sympy.Max, sympy.Min, sympy.Piecewise
+_UNEVALUATED = sympy.Derivative, sympy.Integral, sympy.Sum, sympy.Product, sympy.Limit, sympy.Subs
+"""A parameter's value must not be put for their variables."""
 _WITH_REMAINDERS = operator.floordiv, operator.mod, divmod
 _INFINITIES = sympy.oo, -sympy.oo
 _LABELS = frozenset({int, bool, str})
@@ -191,7 +193,7 @@ def package_of(value: Any) -> str:
     if isinstance(value, ModuleType):
         return value.__name__.partition(".")[0]
     owner = value if hasattr(value, "__qualname__") else type(value)
-    module = getattr(owner, "__module__", None) or type(value).__module__
+    module = getattr(owner, "__module__", None) or type(owner).__module__
     top_name = owner.__qualname__.partition(".")[0]
     if type(value) is FunctionType and not hasattr(sys.modules.get(module), top_name):
         return ""  # It only borrows the module's name, as an example in a docstring does.
@@ -808,6 +810,8 @@ def seal_outsider(run: Run, value: Any, is_new: bool = False) -> Any:
             run.record.has_asked |= bool(part.free_symbols)
             if any(symbol.is_Dummy for symbol in part.free_symbols):
                 run.give_up("it uses a Dummy, but a parameter is known by its name; use a Symbol")
+            if run.is_recorded and part.free_symbols and part.has(*_UNEVALUATED):
+                run.give_up(f"it uses {part}; work that out beforehand with doit()")
         sealed = _seal_one(run, part, is_outsider=True)
         if _is_shared(part):
             run.readings.append((id(run.step), part, [sealed]))
@@ -845,6 +849,9 @@ def _seal_one(run: Run, value: Any, is_outsider: bool = False) -> Any:
         value = value.formula
     if isinstance(value, LargestModulus) and run.record.has_parameters:
         value = value.exact
+    if isinstance(value, sympy.MatrixExpr) and not isinstance(value, sympy.MatrixBase):
+        run.record.is_plain = False  # To SymPy, `Identity(2)` equals no table of numbers.
+        value = value.as_explicit()
     if isinstance(value, sympy.MatrixBase):
         return SealedMatrix(run, value, is_outsider)
     if isinstance(value, sympy.Expr) and (_is_infinite(value) or value in (sympy.nan, sympy.zoo)):

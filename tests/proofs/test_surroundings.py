@@ -262,6 +262,43 @@ def test_two_dummies_of_one_name_are_not_taken_for_one_parameter():
     assert "Dummy" in eg.prove(lambda c: first == second, ONE).reason
 
 
+@pytest.mark.parametrize("assume", ["p = q", "q = p"])
+def test_an_equality_does_not_reach_inside_an_unevaluated_derivative(assume):
+    by_p, by_q = (sympy.Derivative(p**2 * q, each) for each in (p, q))  # 2*p*q and p**2
+    assert "doit" in eg.prove(lambda c: by_p == by_q, ONE, assume=assume).reason
+
+
+@pytest.mark.parametrize("kind", [sympy.Integral, sympy.Sum])
+def test_no_value_is_put_for_a_bound_variable(kind):
+    total = kind(p, (p, 0, q))
+    assert "doit" in eg.prove(lambda c: total >= 0, ONE, assume="p = 1/2").reason
+
+
+@pytest.mark.parametrize("name", ["p_00", "p_01"])
+def test_a_condition_from_outside_is_a_test_before_a_derivative(name):
+    entry, half = sympy.Symbol(name), sympy.Rational(1, 2)
+    is_half = sympy.Eq(entry, half)
+
+    def claim(chain):
+        return sympy.diff(half if is_half else entry, entry) == 1
+
+    assert "after a test" in eg.prove(claim, search.symbolic(search.Chains(2))).reason
+
+
+def test_a_matrix_expression_is_a_matrix():
+    def moves(chain):
+        return chain.matrix != sympy.Identity(2)
+
+    assert eg.prove(moves, ONE)
+    found = search.find_counterexample(moves, search.supports(search.Chains(2)))
+    assert found.counterexample.matrix == sympy.eye(2)
+
+
+def test_an_unknown_function_leaves_a_claim_undecided():
+    unknown = sympy.Function("f")(p)
+    assert eg.prove(lambda c: unknown >= up(c), ONE).status == "undecided"
+
+
 def test_a_logarithm_of_zero_is_undefined():
     assert not eg.prove(lambda c: sympy.Max(sympy.log(0 * up(c)), 1) > 0, ONE)
 
