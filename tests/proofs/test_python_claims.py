@@ -792,6 +792,15 @@ def test_subs_does_not_undo_the_edits_of_a_matrix():
         assert search.find_counterexample(claim, search.grid(search.Chains(2), 2)).exhaustive
 
 
+def test_subs_in_a_formula_from_outside_decides_nothing():
+    share, positive = 1 / (1 + 10 * p), Symbol("p", positive=True)
+    for claim in (
+        lambda c: share.subs(positive, R(3, 10)) == law(c)[0],
+        lambda c: up(c) > 0 and (q / (p + q)).subs({p: 0, q: 0}) == 1,
+    ):
+        assert "it uses subs" in eg.prove(claim, ONE).reason
+
+
 def test_a_loop_over_a_matrix_sees_its_edits():
     def running_sums_end_at_one(chain):
         row = Matrix(chain.matrix.row(0)).row_join(Matrix([0]))
