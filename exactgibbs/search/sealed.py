@@ -171,11 +171,6 @@ class Sealed:
         return self.__copy__()
 
 
-def _spellings(key: object, formula: Any) -> list[object]:
-    """A name is one parameter, but SymPy's `subs` tells p from a p that was declared positive."""
-    return [key, *(own for own in formula.free_symbols - {key} if name_of(own) == str(key))]
-
-
 def _may_vary(value: Any) -> bool:
     """Whether it may be a formula on symbols, even if it is a number in this run."""
     return type(value) is Term and (value._unread is None or bool(value._unread.free_symbols))
