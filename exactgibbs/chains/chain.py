@@ -484,7 +484,7 @@ class MarkovChain(Immutable):
         >>> weather.is_irreducible, ruin.is_irreducible
         (True, False)
         """
-        return len(self.periods) == 1 and not self._engine.transient
+        return self._engine.is_irreducible
 
     @property
     def is_aperiodic(self) -> bool:

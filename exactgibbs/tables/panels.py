@@ -169,7 +169,7 @@ def in_order_of_time(
                 times.AS_THEY_STAND,
             )
         )
-    if (row := times.first_restart(groups, moment)) is not None:
+    if (row := times.first_restart(list(_successive(groups)), moment)) is not None:
         cause = f"it may start again on {grid.place(row)}, with {cells[row]}"
         raise ambiguity("the time", cause, times.AS_THEY_STAND, "sort them if not")
     steps = times.single_steps(intervals, step_is_one, options, notes)

@@ -198,9 +198,8 @@ def no_order(times: Sequence[object], cause: str) -> InputError:
     return InputError(f"the times {listing(times, 3)} {cause}{remedies}")
 
 
-def first_restart(groups: Sequence[Sequence[int]], moment: Sequence[Any]) -> int | None:
+def first_restart(successive: Sequence[tuple[int, int]], moment: Sequence[Any]) -> int | None:
     """A row at which the time may start again, so that the rows' own order may be the right one."""
-    successive = list(chain.from_iterable(map(pairwise, groups)))
     falls = {k: moment[j] - moment[k] for j, k in successive if moment[j] > moment[k]}
     if len(falls) in (0, len(successive)) or isinstance(moment[0], datetime):
         return None

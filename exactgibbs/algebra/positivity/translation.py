@@ -24,7 +24,7 @@ from sympy.logic.boolalg import Boolean, BooleanAtom, BooleanFunction
 
 from exactgibbs.algebra.fields.generators import is_arithmetic
 from exactgibbs.algebra.fields.rational_functions import FunctionField
-from exactgibbs.algebra.formulas import substituted
+from exactgibbs.algebra.formulas import CHOICES, substituted
 from exactgibbs.algebra.positivity.sign_formulas import (
     FactoredPolynomial,
     Formula,
@@ -50,8 +50,7 @@ from exactgibbs.budget import seconds_left
 from exactgibbs.errors import InputError, UndecidedError, excerpt
 from exactgibbs.plumbing import signum
 
-_EXTREMES = sympy.Abs, sympy.Max, sympy.Min
-_BRANCHING = *_EXTREMES, sympy.sign, sympy.Piecewise
+_BRANCHING = *CHOICES, sympy.sign, sympy.Piecewise
 COMPLEX_PARTS = sympy.re, sympy.im, sympy.conjugate
 NOT_FINITE = sympy.oo, -sympy.oo, sympy.zoo, sympy.nan
 
@@ -233,7 +232,7 @@ class Translator:
             return self._value(rest, scale * fmpq(coefficient.p, coefficient.q))
         if rest.is_Add:
             return reduce(self._sum, (self._value(term, scale) for term in rest.args))
-        if isinstance(rest, _EXTREMES):
+        if isinstance(rest, CHOICES):
             scales = (scale, -scale) if isinstance(rest, sympy.Abs) else (scale,)
             options = (self._value(_as_written(x), s) for x in rest.args for s in scales)
             return Extreme.of((scale > 0) != isinstance(rest, sympy.Min), options)
@@ -477,7 +476,7 @@ def _options(value: TranslatedValue) -> tuple[TranslatedValue, ...]:
 def _has_extremes(expression: sympy.Basic) -> bool:
     """Unlike SymPy's `has`, it looks only once at a part that is used many times."""
     level = [expression]
-    while level and not any(isinstance(part, _EXTREMES) for part in level):
+    while level and not any(isinstance(part, CHOICES) for part in level):
         seconds_left()
         level = list({id(inner): inner for part in level for inner in part.args}.values())
     return bool(level)

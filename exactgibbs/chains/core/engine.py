@@ -143,6 +143,10 @@ class Engine:
         """The states in no recurrent class."""
         return graph.transient(self.generic.classes, self.states.indices)
 
+    @property
+    def is_irreducible(self) -> bool:
+        return len(self.generic.periods) == 1 and not self.transient
+
     @uncollected
     def class_distribution(self, k: int) -> Distribution:
         """The stationary law of a recurrent class. Each is solved and checked once."""

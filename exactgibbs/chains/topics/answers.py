@@ -201,17 +201,13 @@ def mean_first_passage_times(engine: Engine) -> sympy.ImmutableMatrix:
         return _by_columns(
             engine, lambda v: guarded_values(engine, partial(hitting_times, [v]), stop=[v])
         )
-    if _is_irreducible(engine):
+    if engine.is_irreducible:
         found = passage.first_passage_columns(engine.generic.matrix, engine.stationary())
         by_target: list[Iterable[sympy.Expr]] = [field.ratios(w.values(), t) for w, t in found]
     else:
         by_target = [hitting_times([v], engine).values() for v in indices]
     cells = list(zip(*by_target, strict=True))
     return as_matrix(engine.region, [dict(enumerate(row)) for row in cells], len(cells))
-
-
-def _is_irreducible(engine: Engine) -> bool:
-    return len(engine.generic.periods) == 1 and not engine.transient
 
 
 def hitting_probabilities(
@@ -262,7 +258,7 @@ def absorbing_fundamental_matrix(engine: Engine) -> sympy.ImmutableMatrix:
 def fundamental_matrix(engine: Engine) -> sympy.ImmutableMatrix:
     """Z = (I - P + Π)⁻¹."""
     require("entries", engine.states.count**2, "this matrix")
-    if engine.field.parameters and _is_irreducible(engine):
+    if engine.field.parameters and engine.is_irreducible:
         engine.stationary()  # If that is too much work, so is every cell.
         return _by_columns(engine, partial(fundamental_column, engine=engine))
     matrix, ends, laws = engine.generic.matrix, endings(engine), engine.class_laws()

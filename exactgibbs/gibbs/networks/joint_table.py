@@ -97,8 +97,8 @@ class Joint(ABC):
             raise InputError(f"this needs one or more variables, each once, not {list(names)}")
         return positions
 
-    def _others(self, gone: Collection[int]) -> list[int]:
-        if not (kept := sorted(set(range(len(self.space.shape))).difference(gone))):
+    def _others(self, gone: Collection[int]) -> Sequence[int]:
+        if not (kept := others_of(self.space.shape, gone)):
             raise InputError(f"without {listing(self.names_of(gone))}, nothing is left to update")
         return kept
 
