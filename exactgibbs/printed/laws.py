@@ -77,8 +77,12 @@ class Laws:
         """The lines that miss 1 by more than rounding is likely to explain."""
         return [k for k in self.off if not (self.is_rational and self._is_rounded(k))]
 
+    @cached_property
+    def _unit(self) -> Fraction:
+        return finest_unit(self.lines)
+
     def _is_rounded(self, k: int) -> bool:
-        line, unit = self.lines[k], finest_unit(self.lines)
+        line, unit = self.lines[k], self._unit
         shares = [cell.value for cell in line if cell.value]
         if not unit or (10 * unit >= 1 and len(set(shares)) > 1):
             return False  # Only equal shares are rounded to one place.
@@ -96,7 +100,7 @@ class Laws:
     @property
     def may_be_rounded(self) -> bool:
         """Whether decimals of two places or more could give its sums, however unlikely that is."""
-        unit = finest_unit(self.lines)
+        unit = self._unit
         is_fine = self.is_rational and 10 * unit < 1
         return is_fine and all(may_sum_to_one(line, unit) for line in self.lines)
 
@@ -130,7 +134,7 @@ class Laws:
 
     def values(self) -> list[list[sympy.Expr]]:
         """The exact laws: the fractions that long decimals stand for, or each line over its sum."""
-        if self.is_rational and (self.off or 0 < finest_unit(self.lines) < _LONG):
+        if self.is_rational and (self.off or 0 < self._unit < _LONG):
             simple = list(map(self._simple_line, range(len(self.lines))))
             if all(simple):
                 return [list(map(sympy.Rational, line or ())) for line in simple]
@@ -153,7 +157,7 @@ class Laws:
         """Whether one line is wrong, and would be right with one digit changed."""
         if len(self.wrong) != 1:
             return False
-        line, unit = list(self.lines[self.wrong[0]]), finest_unit(self.lines)
+        line, unit = list(self.lines[self.wrong[0]]), self._unit
         for k, cell in enumerate(line):
             for slip in (slip.at(self.equalities) for slip in slips(cell)):
                 mended = [*line[:k], slip, *line[k + 1 :]]

@@ -133,14 +133,17 @@ def stated_region(
             "an entry is zero wherever the assumptions hold; to include that, bound its "
             "parameters, as in 0 <= p <= 1"
         )
-    stated = with_ends(region)
+    stated = _including(region, ends, excluded)
     _require_no_lost_solutions(own, stated)
     return StatedRegion(stated, [replace(cases[0], is_main=True), *cases[1:]], corners)
 
 
 def with_ends(region: Region) -> Region:
     """Its generic part, and each end that its assumptions include."""
-    ends, excluded = _ends(region)
+    return _including(region, *_ends(region))
+
+
+def _including(region: Region, ends: list[fmpq_mpoly], excluded: list[fmpq_mpoly]) -> Region:
     if not ends:
         return region.generic_part
     nonzero = (Constraint(factor, NONZERO) for factor in excluded)

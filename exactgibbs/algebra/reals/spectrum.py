@@ -133,15 +133,16 @@ def _in_basis(
 ) -> TriangularForm | None:
     """The matrix in a new basis, or None if it is not triangular there."""
     basis = fmpq_mat([vector for layer in layers for vector in layer])
+    inverse = basis.inv()
     common = field.lcm(matrix.totals)
     scales = (field.divide(common, total) for total in matrix.totals)
     rows = [[times(w, by) for w in row] for row, by in zip(matrix.rows, scales, strict=True)]
     columns = list(zip(*_combined(basis, rows), strict=True))
-    similar = list(zip(*_combined(basis.inv().transpose(), columns), strict=True))
+    similar = list(zip(*_combined(inverse.transpose(), columns), strict=True))
     blocks = [slice(*ends) for ends in pairwise(accumulate(map(len, layers), initial=0))]
     if any(field.reduce(w) for b in blocks for row in similar[b] for w in row[b.stop :]):
         return None
-    change = SquareMatrix(field, basis.inv().tolist(), [1] * len(rows))
+    change = SquareMatrix(field, inverse.tolist(), [1] * len(rows))
     return TriangularForm(change, SquareMatrix(field, similar, [common] * len(rows)), blocks)
 
 

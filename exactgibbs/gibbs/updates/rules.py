@@ -348,9 +348,9 @@ class Chance:
         return not self
 
     def __hash__(self) -> int:
-        if self._sympy_().free_symbols:  # A set would not look for ties.
+        if (formula := self._sympy_()).free_symbols:  # A set would not look for ties.
             raise TypeError("unhashable type: a chance with parameters; compare it with ==")
-        return hash(self._sympy_())
+        return hash(formula)
 
     def __float__(self) -> float:
         return float(self.formula)
